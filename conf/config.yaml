@@ -1,0 +1,3 @@
+seed: 0
+name: daframe
+output_dir: outputs

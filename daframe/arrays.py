@@ -1,0 +1,69 @@
+"""Array types, and the few operations that must treat dense and sparse rows alike."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import psutil
+from numpy.typing import NDArray
+from scipy import sparse
+
+from daframe.errors import DaframeError
+
+Array: TypeAlias = NDArray[Any]
+#: Rows of numbers: a 2-d array or a CSR matrix.
+Matrix: TypeAlias = Any
+
+CHUNK_CELLS = 2**21
+
+
+def dense(X: Matrix) -> Array:
+    return X.toarray() if sparse.issparse(X) else np.asarray(X)
+
+
+def stack(parts: Sequence[Matrix]) -> Matrix:
+    """The rows of all parts; sparse if any part is."""
+    if any(map(sparse.issparse, parts)):
+        return sparse.vstack([sparse.csr_matrix(part) for part in parts], format="csr")
+    return np.concatenate(parts)
+
+
+def sample_indices(n: int, limit: int, seed: int | np.random.Generator) -> Array:
+    """At most `limit` of the indices below n, in order."""
+    return np.arange(n) if n <= limit else np.sort(np.random.default_rng(seed).choice(n, limit, replace=False))
+
+
+def sample_rows(X: Matrix, limit: int, seed: int | np.random.Generator) -> Matrix:
+    """At most `limit` rows, in order."""
+    return X if X.shape[0] <= limit else X[sample_indices(X.shape[0], limit, seed)]
+
+
+def distinct_rows(X: Matrix) -> tuple[Array, Array]:
+    """The first index of each distinct row, and each row's position among those.
+
+    The distinct rows come in an order that depends on their values alone.
+    """
+    if sparse.issparse(X):
+        X = X.tocsr(copy=True)
+        X.sum_duplicates()
+        X.eliminate_zeros()
+        spans = zip(X.indptr[:-1], X.indptr[1:], strict=True)
+        keys = np.array([X.indices[a:b].tobytes() + X.data[a:b].tobytes() for a, b in spans], dtype=object)
+    else:
+        rows = np.ascontiguousarray(X + 0.0)  # Adding zero gives −0 the bytes of 0.
+        keys = rows.view(np.dtype((np.void, rows.shape[1] * rows.itemsize))).ravel()
+    return np.unique(keys, return_index=True, return_inverse=True)[1:]
+
+
+def chunks(n_rows: int, width: int) -> Iterator[slice]:
+    """Slices of rows small enough that a block of `width` columns takes 16 MiB."""
+    step = max(1, CHUNK_CELLS // max(1, width))
+    return (slice(start, start + step) for start in range(0, n_rows, step))
+
+
+def require_memory(cells: float, what: str, advice: str) -> None:
+    """Refuse at once work that needs more 8-byte numbers than the machine has room for."""
+    if cells > CHUNK_CELLS * 8 and 8 * cells > (available := psutil.virtual_memory().available):
+        raise DaframeError(
+            f"{what} needs about {8 * cells / 2**30:.1f} GiB, and {available / 2**30:.1f} GiB is free. {advice}"
+        )

@@ -1,0 +1,190 @@
+"""Names → plugins, with lazy discovery of built-ins, entry points and the plugins/ folder."""
+
+import inspect
+import pkgutil
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+from importlib import import_module, metadata, util
+from pathlib import Path
+from typing import Any, TypeVar
+
+from daframe.errors import DaframeError, unknown
+
+#: Each kind's package. It exports the contract under the kind's name, capitalised.
+KINDS = {
+    "dataset": "daframe.datasets",
+    "similarity": "daframe.similarities",
+    "matcher": "daframe.matchers",
+    "solver": "daframe.solvers",
+    "validator": "daframe.validators",
+    "divergence": "daframe.divergences",
+    "method": "daframe.methods",
+}
+#: Constructor parameters that give away target labels. A plugin that takes one is an oracle.
+ORACLE_INPUTS = ("y_target", "pairs")
+#: Constructor parameters that an experiment fills in, and that are therefore no keys of its config.
+SUPPLIED = (*ORACLE_INPUTS, "marginals", "random_state", "n_jobs", "preprocessor")
+ENTRY_POINT_GROUP = "daframe.plugins"
+
+Class = TypeVar("Class", bound=type)
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """A class under a name. `presets` replace defaults of its constructor."""
+
+    kind: str
+    name: str
+    cls: type
+    presets: Mapping[str, Any]
+
+    @cached_property
+    def parameters(self) -> dict[str, Any]:
+        """The constructor's parameters with their defaults; `inspect.Parameter.empty` marks a required one."""
+        found = inspect.signature(self.cls).parameters.values()
+        named = {p.name: p.default for p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
+        return named | dict(self.presets)
+
+    @property
+    def oracle(self) -> bool:
+        return any(name in self.parameters for name in ORACLE_INPUTS)
+
+    @property
+    def built_in(self) -> bool:
+        return self.cls.__module__.startswith("daframe.")
+
+    @property
+    def origin(self) -> str:
+        """ "built-in", or the file that defines the class."""
+        module = self.cls.__module__
+        return "built-in" if self.built_in else getattr(sys.modules.get(module), "__file__", None) or module
+
+    def build(self, **settings: Any) -> Any:
+        for key in settings.keys() - self.parameters.keys():
+            raise unknown(f"key of {self.kind}={self.name}:", key, [p for p in self.parameters if p not in SUPPLIED])
+        for key, default in self.parameters.items():
+            if default is inspect.Parameter.empty and key not in settings:
+                raise DaframeError(f"{self.kind}={self.name} needs a value for {self.kind}.{key}.")
+        return self.cls(**{**self.presets, **settings})
+
+
+_plugins: dict[tuple[str, str], list[Plugin]] = {}
+_loaded: set[str] = set()
+_broken: dict[str, str] = {}
+
+
+def register(kind: str, name: str, **presets: Any) -> Callable[[Class], Class]:
+    """Class decorator that makes a plugin available as `kind=name`.
+
+    `presets` replace defaults of the constructor, so that one class can serve under several names.
+    """
+    if kind not in KINDS:
+        raise unknown("plugin kind", kind, KINDS)
+
+    def add(cls: Class) -> Class:
+        # A notebook cell that runs again defines the same plugin anew, which is no clash.
+        identity = cls.__module__, cls.__qualname__
+        others = [p for p in _plugins.get((kind, name), []) if (p.cls.__module__, p.cls.__qualname__) != identity]
+        _plugins[kind, name] = [*others, Plugin(kind, name, cls, presets)]
+        return cls
+
+    return add
+
+
+def contract(kind: str) -> type:
+    """The base class of a kind's plugins."""
+    return getattr(import_module(KINDS[kind]), kind.capitalize())
+
+
+def get(kind: str, name: str) -> Plugin:
+    """The plugin of that name. Other people's code is loaded only when no built-in answers."""
+    _load_built_ins(kind)
+    if not _plugins.get((kind, name)):
+        discover()
+    found = _plugins.get((kind, name))
+    if not found:
+        error = unknown(kind, name, sorted({plugin.name for plugin in plugins(kind)}))
+        raise DaframeError(
+            " ".join([str(error), *(f"{where} failed to load: {why}." for where, why in _broken.items())])
+        )
+    if len(found) > 1:
+        both = " and ".join(f"{plugin.cls.__qualname__} ({plugin.origin})" for plugin in found)
+        raise DaframeError(f"Two plugins are named {kind}={name}: {both}. Rename one.")
+    if not issubclass(found[0].cls, contract(kind)):
+        raise DaframeError(f"{kind}={name} ({found[0].origin}) must derive from {KINDS[kind]}.{kind.capitalize()}.")
+    return found[0]
+
+
+def plugins(kind: str) -> list[Plugin]:
+    """All plugins of a kind, by name. Two that share a name are both listed."""
+    _load_built_ins(kind)
+    discover()
+    return [plugin for key in sorted(_plugins) if key[0] == kind for plugin in _plugins[key]]
+
+
+def broken() -> dict[str, str]:
+    """The files and entry points that failed to load, with their errors."""
+    discover()
+    return dict(_broken)
+
+
+def make(kind: str, spec: Any) -> Any:
+    """A part from its name, from a mapping of `name` and settings, or the object itself."""
+    if isinstance(spec, str):
+        return get(kind, spec).build()
+    if isinstance(spec, Mapping) and "name" in spec:
+        return get(kind, spec["name"]).build(**{key: value for key, value in spec.items() if key != "name"})
+    if not isinstance(spec, contract(kind)):
+        raise DaframeError(f"{kind} must be a name or a {KINDS[kind]}.{kind.capitalize()}, not {spec!r}.")
+    return spec
+
+
+def name_of(part: object) -> str:
+    """`kind=name` for a registered part, else its class name: for messages."""
+    names = (f"{kind}={name}" for (kind, name), found in _plugins.items() if any(p.cls is type(part) for p in found))
+    return next(names, type(part).__name__)
+
+
+def discover() -> None:
+    """Load the installed packages' entry points and the files in ./plugins, each once."""
+    for entry in _entry_points():
+        _load(f"{entry.value} (an entry point of {entry.dist.name if entry.dist else 'a package'})", entry.load)
+    for path in sorted(Path("plugins").resolve().glob("*.py")):
+        # The folder's name is common: files of other programs in it are not ours to run.
+        if str(path) not in _loaded and path.is_file() and b"daframe" in path.read_bytes():
+            _load(str(path), partial(_run_file, path))
+
+
+@cache
+def _entry_points() -> tuple[metadata.EntryPoint, ...]:
+    return tuple(metadata.entry_points(group=ENTRY_POINT_GROUP))
+
+
+@cache
+def _load_built_ins(kind: str) -> None:
+    if kind not in KINDS:
+        raise unknown("plugin kind", kind, KINDS)
+    for module in pkgutil.iter_modules(import_module(KINDS[kind]).__path__):
+        import_module(f"{KINDS[kind]}.{module.name}")
+
+
+def _load(where: str, load: Callable[[], object]) -> None:
+    if where in _loaded:
+        return
+    _loaded.add(where)
+    before = {id(plugin) for found in _plugins.values() for plugin in found}
+    try:
+        load()
+    except (Exception, SystemExit) as error:
+        _broken[where] = f"{type(error).__name__}: {error}"
+        for found in _plugins.values():
+            found[:] = [plugin for plugin in found if plugin.built_in or id(plugin) in before]
+
+
+def _run_file(path: Path) -> None:
+    spec = util.spec_from_file_location(f"daframe_plugin_{path.stem.replace('.', '_')}", path)
+    assert spec is not None and spec.loader is not None
+    module = sys.modules[spec.name] = util.module_from_spec(spec)
+    spec.loader.exec_module(module)
