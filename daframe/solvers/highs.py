@@ -1,0 +1,73 @@
+"""HiGHS on the dual, which has one variable a row and one constraint a landmark."""
+
+import numpy as np
+from scipy import sparse
+
+from daframe.arrays import Array, require_memory
+from daframe.registry import register
+from daframe.solvers.base import Solution, Solver
+from daframe.solvers.problems import Budgeted, Constrained, Penalised, Problem, WorstMargin
+
+OPTIONS = {
+    "output_flag": False,
+    "presolve": "off",
+    "primal_feasibility_tolerance": 1e-10,
+    "dual_feasibility_tolerance": 1e-10,
+    "small_matrix_value": 1e-12,
+}
+
+
+@register("solver", "highs")
+class Highs(Solver):
+    """The simplex method of HiGHS, on the dual."""
+
+    supports = (Penalised, Constrained, WorstMargin)
+
+    def _solve(self, problem: Problem, start: Solution | None) -> tuple[Array, Array]:
+        require_memory(16 * problem.features.size, "solver=highs", "Set solver=auto, or use fewer landmarks.")
+        rows = np.flatnonzero(problem.costs)
+        A = problem.features[rows] * problem.signs[rows, None]
+        # The tolerances of HiGHS are absolute, so the costs are brought near 1.
+        costs = problem.costs[rows] / problem.unit
+        dual = np.zeros(len(problem.costs))
+        if isinstance(problem, Budgeted):
+            coef, dual[rows] = _budgeted(A, costs, problem)
+        else:
+            assert isinstance(problem, Penalised)
+            weights = problem.weights / problem.unit
+            dual[rows], coef = _maximise(np.ones(len(rows)), (np.zeros(len(rows)), costs), A.T, (-weights, weights))
+        return coef, dual * problem.unit
+
+
+def _budgeted(A: Array, costs: Array, problem: Budgeted) -> tuple[Array, Array]:
+    """Maximise Σ(a + b) − budget · t with a ≤ costs, Σb ≤ rho and t above each landmark's correlation."""
+    n, m = A.shape
+    sides = A.T if problem.distribution else np.vstack([A.T, -A.T])
+    k, extra = len(sides), n if problem.worst_cost else 0
+    matrix = np.block([[sides, sides[:, :extra], -np.ones((k, 1))], [np.zeros((1, n)), np.ones((1, extra)), 0]])
+    values, multipliers = _maximise(
+        np.r_[np.ones(n + extra), -problem.budget],
+        (np.r_[np.zeros(n + extra), -np.inf if problem.distribution else 0], np.r_[costs, np.full(extra + 1, np.inf)]),
+        matrix,
+        (np.full(k + 1, -np.inf), np.r_[np.zeros(k), problem.worst_cost / problem.unit]),
+    )
+    coef = multipliers[:m] if problem.distribution else multipliers[:m] - multipliers[m:k]
+    return coef, values[:-1].reshape(-1, n).sum(axis=0)
+
+
+def _maximise(
+    gains: Array, bounds: tuple[Array, Array], matrix: Array, limits: tuple[Array, Array]
+) -> tuple[Array, Array]:
+    """The x within `bounds`, with matrix · x within `limits`, of the highest gain; and the limits' multipliers."""
+    import highspy
+
+    highs = highspy.Highs()
+    for option, value in OPTIONS.items():
+        highs.setOptionValue(option, value)
+    columns = sparse.csc_array(matrix)
+    nothing = np.empty(0, dtype=np.int32)
+    highs.addRows(len(matrix), *limits, 0, nothing, nothing, np.empty(0))
+    highs.addCols(len(gains), -gains, *bounds, columns.nnz, columns.indptr[:-1], columns.indices, columns.data)
+    highs.run()
+    solution = highs.getSolution()
+    return np.array(solution.col_value), -np.array(solution.row_dual)
