@@ -1,0 +1,44 @@
+"""The sparse similarity classifier that every fit ends in."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from daframe.arrays import Array, Matrix, chunks
+from daframe.core.space import Space, combine
+
+
+@dataclass(frozen=True)
+class SparseModel:
+    """h(x) = Σ_j α_j K(x, x′_j) over the landmarks with non-zero weight.
+
+    Attributes
+    ----------
+    space
+        The surviving landmarks and the similarity restricted to them.
+    coef
+        α: one row a binary problem (one in all for two classes), one column a surviving landmark.
+    support
+        The survivors' indices among the candidate landmarks.
+    n_candidates
+        How many candidate landmarks there were.
+    """
+
+    space: Space
+    coef: Array
+    support: Array
+    n_candidates: int
+
+    @classmethod
+    def of(cls, space: Space, coef: Array) -> "SparseModel":
+        """From α over all candidate landmarks."""
+        support = np.flatnonzero(coef.any(axis=0))
+        return cls(space.restrict(support), coef[:, support], support, coef.shape[1])
+
+    def decision(self, X: Matrix) -> Array:
+        """One column of decision values a binary problem."""
+        scores = np.zeros((X.shape[0], len(self.coef)))
+        if self.support.size:
+            for rows in chunks(X.shape[0], max(self.support.size * len(self.space.similarities), X.shape[1] // 8)):
+                scores[rows] = combine(self.space.features(X[rows]), self.coef)
+        return scores

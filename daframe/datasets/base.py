@@ -1,0 +1,76 @@
+"""The contract of a dataset."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import joblib
+from sklearn.base import BaseEstimator
+
+from daframe.arrays import Array
+
+#: Rows as they were read: a DataFrame, a 2-d array or a CSR matrix.
+Rows: TypeAlias = Any
+
+
+@dataclass(frozen=True)
+class Domains:
+    """A source and a target. Only `X`, `y` and `X_target` are required.
+
+    Attributes
+    ----------
+    X, y
+        The labelled source rows.
+    X_target, y_target
+        The target rows, and their labels for scoring only. A missing label is None or NaN.
+    X_test, y_test
+        Further target rows, which no fit sees.
+    X_labelled, y_labelled
+        Target rows whose labels the user supplies for fitting. They are never scored.
+    sources
+        For several sources, the name of each source row's own.
+    preprocessor
+        An unfitted scikit-learn transformer from raw rows to numbers. It is fitted on the rows of both domains, without
+        labels, and stored with the model. None where the rows already are finite numbers.
+    id_column
+        The column that names the rows; it is copied to the predictions.
+    pairs
+        Source rows and their own images in the target, for the `perfect` matcher.
+    densities
+        The `daframe.theory.Densities` of both domains, where they are known.
+    notes
+        Plain sentences on what the user should know about the data, such as rows that were left out.
+    """
+
+    X: Rows
+    y: Array
+    X_target: Rows
+    y_target: Array | None = None
+    X_test: Rows | None = None
+    y_test: Array | None = None
+    X_labelled: Rows | None = None
+    y_labelled: Array | None = None
+    sources: Array | None = None
+    preprocessor: Any = None
+    id_column: str | None = None
+    pairs: tuple[Array, Array] | None = None
+    densities: Any = None
+    notes: list[str] = field(default_factory=list)
+
+    def digests(self) -> dict[str, str]:
+        """A hash of the whole content of each part that is there."""
+        parts = {
+            "source": (self.X, self.y, self.sources),
+            "target": (self.X_target, self.y_target),
+            "test": (self.X_test, self.y_test),
+            "labelled": (self.X_labelled, self.y_labelled),
+        }
+        return {name: joblib.hash(part) for name, part in parts.items() if part[0] is not None}
+
+
+class Dataset(BaseEstimator, ABC):
+    """Something that yields a source and a target."""
+
+    @abstractmethod
+    def load(self, seed: int) -> Domains:
+        """The same seed gives the same rows."""

@@ -1,0 +1,62 @@
+"""A config → the parts of an experiment, with every mismatch refused before any work."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from daframe import registry
+from daframe.datasets import Domains
+from daframe.errors import DaframeError
+from daframe.methods import Method
+from daframe.registry import ORACLE_INPUTS, Plugin
+
+#: The kinds that a method takes as constructor parameters of the same name.
+METHOD_PARTS = ("similarity", "matcher", "solver", "validator")
+_ORACLE_NEEDS = {"y_target": "the target's labels", "pairs": "each source row's own image in the target"}
+
+
+def check(config: Mapping[str, Any]) -> None:
+    """Raise DaframeError for an unknown name or key, or for parts that can't work together. Reads no data."""
+    for kind in ("dataset", "divergence"):
+        if config.get(kind):
+            registry.make(kind, config[kind])
+    build_method(config, dict.fromkeys(ORACLE_INPUTS)).check_parts()
+
+
+def is_oracle(config: Mapping[str, Any]) -> bool:
+    return any(_plugin(config, kind).oracle for kind in ("method", *METHOD_PARTS) if config.get(kind))
+
+
+def supplies(config: Mapping[str, Any], data: Domains) -> dict[str, Any]:
+    """What the experiment hands to the constructors that ask for it."""
+    offered = {"y_target": data.y_target, "pairs": data.pairs}
+    for kind in ("method", *METHOD_PARTS):
+        for name in ORACLE_INPUTS if config.get(kind) else ():
+            if name in _plugin(config, kind).parameters and offered[name] is None:
+                raise DaframeError(
+                    f"{kind}={config[kind]['name']} needs {_ORACLE_NEEDS[name]}, "
+                    f"which dataset={config['dataset']['name']} doesn't have."
+                )
+    return offered | {"marginals": None if data.densities is None else data.densities.marginals()}
+
+
+def build_method(config: Mapping[str, Any], supplied: Mapping[str, Any]) -> Method:
+    supplied = {**supplied, "random_state": config["seed"], "n_jobs": config.get("n_jobs")}
+    method, parts = _plugin(config, "method"), {}
+    for kind in METHOD_PARTS:
+        if config.get(kind):
+            if kind not in method.parameters:
+                raise DaframeError(
+                    f"method={method.name} takes no {kind}, so it can't use {kind}={config[kind]['name']}."
+                )
+            parts[kind] = _build(config, kind, supplied)
+    return _build(config, "method", supplied | parts)
+
+
+def _plugin(config: Mapping[str, Any], kind: str) -> Plugin:
+    return registry.get(kind, config[kind]["name"])
+
+
+def _build(config: Mapping[str, Any], kind: str, supplied: Mapping[str, Any]) -> Any:
+    plugin = _plugin(config, kind)
+    settings = {key: value for key, value in config[kind].items() if key != "name"}
+    return plugin.build(**settings | {key: value for key, value in supplied.items() if key in plugin.parameters})

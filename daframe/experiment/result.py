@@ -1,0 +1,77 @@
+"""What an experiment yields."""
+
+import json
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from daframe.errors import DaframeError
+
+FORMAT_VERSION = 1
+_PLAIN = ("config", "metrics", "absent", "texts", "notes", "digests", "oracle")
+
+
+@dataclass
+class Result:
+    """Everything that tracking and reports need. Figures are drawn from `tables` alone.
+
+    Attributes
+    ----------
+    config
+        The resolved configuration; each part is a mapping of `name` and its settings.
+    metrics
+        Finite numbers by name.
+    absent
+        For each metric that could not be computed, why.
+    tables
+        Evidence by name. A table named `curve/...` has its x values in the first column and one curve in each other.
+    texts
+        Sentences by name, such as `verdict`, or what a metric means in this run, under that metric's name.
+    notes
+        Sentences on the data that the user should read.
+    digests
+        A hash of each domain's content.
+    oracle
+        Target labels reached fitting or selection.
+    predictions, predictor
+        One row a target row, and the model that takes raw rows. They are stored beside the JSON form, not in it.
+    run_id, folder
+        Set by tracking.
+    """
+
+    config: dict[str, Any]
+    metrics: dict[str, float] = field(default_factory=dict)
+    absent: dict[str, str] = field(default_factory=dict)
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict, repr=False)
+    texts: dict[str, str] = field(default_factory=dict, repr=False)
+    notes: list[str] = field(default_factory=list)
+    digests: dict[str, str] = field(default_factory=dict)
+    oracle: bool = False
+    predictions: pd.DataFrame | None = field(default=None, repr=False)
+    predictor: Any = field(default=None, repr=False)
+    run_id: str | None = None
+    folder: str | None = None
+
+    def log(self, name: str, value: float) -> None:
+        """Record a metric. One that isn't finite is recorded as absent, as MLflow and JSON can't hold it."""
+        if math.isfinite(value):
+            self.metrics[name] = float(value)
+        else:
+            self.absent[name] = "It is undefined on this data." if math.isnan(value) else "It is infinite."
+
+    def to_json(self) -> str:
+        tables = {
+            name: json.loads(table.to_json(orient="split", index=False, double_precision=15, date_format="iso"))
+            for name, table in self.tables.items()
+        }
+        return json.dumps({"format": FORMAT_VERSION, **{key: getattr(self, key) for key in _PLAIN}, "tables": tables})
+
+    @classmethod
+    def from_json(cls, text: str) -> "Result":
+        stored = json.loads(text)
+        if stored["format"] > FORMAT_VERSION:
+            raise DaframeError(f"This result has format {stored['format']}, which needs a newer daframe.")
+        tables = {name: pd.DataFrame(**table) for name, table in stored["tables"].items()}
+        return cls(**{key: stored[key] for key in _PLAIN}, tables=tables)

@@ -1,0 +1,68 @@
+"""The contract of a matcher."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Integral
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.metrics.pairwise import euclidean_distances
+
+from daframe.arrays import Array, Matrix, require_memory, sample_rows
+from daframe.errors import DaframeError
+
+#: Rows → their similarities to the landmarks.
+Projection = Callable[[Matrix], Array]
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Row i of `source` is paired with row i of `target`, with weight `weights[i]` (1 if None)."""
+
+    source: Matrix
+    target: Matrix
+    weights: Array | None = None
+
+
+class Matcher(BaseEstimator, ABC):
+    """Builds the pairs C_ST of Problem 9. The validator chooses among `draws` calls with different generators."""
+
+    draws: int = 1
+
+    @abstractmethod
+    def __call__(self, X: Matrix, X_target: Matrix, project: Projection, rng: np.random.Generator) -> Pairs:
+        """Pair rows of the source with rows of the target."""
+
+
+class SubsetMatcher(Matcher):
+    """Pairs random subsets U_S and U_T by their squared distances in φ-space. A subclass writes `match`.
+
+    Parameters
+    ----------
+    size
+        The rows drawn from each domain, at most.
+    target_size
+        Another size for U_T, which makes the matching rectangular.
+    draws
+        How many pairs of subsets the validator chooses among.
+    """
+
+    def __init__(self, size: int = 50, target_size: int | None = None, draws: int = 5) -> None:
+        self.size = size
+        self.target_size = target_size
+        self.draws = draws
+
+    @abstractmethod
+    def match(self, costs: Array, rng: np.random.Generator) -> tuple[Array, Array, Array | None]:
+        """The pairs' row indices, column indices and weights (or None) in the matrix of costs."""
+
+    def __call__(self, X: Matrix, X_target: Matrix, project: Projection, rng: np.random.Generator) -> Pairs:
+        sizes = self.size, self.size if self.target_size is None else self.target_size
+        if not all(isinstance(size, Integral) and size > 0 for size in sizes):
+            raise DaframeError(f"matcher.size and matcher.target_size must be positive whole numbers, not {sizes}.")
+        source, target = sample_rows(X, sizes[0], rng), sample_rows(X_target, sizes[1], rng)
+        n, m = source.shape[0], target.shape[0]
+        require_memory(4 * n * m, f"Matching {n:,} rows with {m:,}", "Lower matcher.size.")
+        rows, columns, weights = self.match(euclidean_distances(project(source), project(target), squared=True), rng)
+        return Pairs(source[rows], target[columns], weights)
