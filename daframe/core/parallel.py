@@ -1,13 +1,15 @@
 """Independent pieces of work on several cores."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from numbers import Integral
 from typing import TypeVar
 
-from joblib import effective_n_jobs
+from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
+from daframe.errors import DaframeError
 from daframe.progress import track
 
 Item = TypeVar("Item")
@@ -19,17 +21,32 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def map_threads(function: Callable[[Item], Value], items: Sequence[Item], n_jobs: int | None, what: str) -> list[Value]:
-    """`function` of each item, in order. Threads suffice, as the solvers and BLAS release the interpreter's lock."""
-    if len(items) == 1:
-        return [function(items[0])]
+def map_threads(
+    function: Callable[[Item], Value], items: Sequence[Item], n_jobs: int | None, what: str | None = None
+) -> list[Value]:
+    """`function` of each item, in order, with progress shown as `what`.
+
+    Threads suffice, as the solvers and BLAS release the interpreter's lock.
+    """
+
+    def collect(values: Iterable[Value]) -> list[Value]:
+        return list(track(values, what, len(items)) if what else values)
+
+    if len(items) <= 1:
+        return list(map(function, items))
     # One BLAS thread whatever n_jobs is: no core is oversubscribed, and rounding doesn't depend on n_jobs.
     with _thread_pools().limit(limits=1, user_api="blas"):
-        workers = min(effective_n_jobs(n_jobs), len(items))
-        if workers <= 1:
-            return list(track(map(function, items), what, len(items)))
+        if (workers := min(count_workers(n_jobs), len(items))) == 1:
+            return collect(map(function, items))
         pool = ThreadPoolExecutor(workers)
         try:
-            return list(track(pool.map(function, items), what, len(items)))
+            return collect(pool.map(function, items))
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def count_workers(n_jobs: int | None) -> int:
+    """scikit-learn's meaning of n_jobs: None is 1, and −1 is all cores."""
+    if n_jobs == 0 or not isinstance(n_jobs, Integral | None):
+        raise DaframeError(f"n_jobs must be a positive whole number, or −1 for all cores, not {n_jobs!r}.")
+    return 1 if n_jobs is None else n_jobs if n_jobs > 0 else max(1, cpu_count() + 1 + n_jobs)

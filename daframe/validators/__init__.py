@@ -1,6 +1,22 @@
 """Ways to choose among a method's settings."""
 
-from daframe.validators.base import Candidate, Judge, Scores, Validator, folds_of, score_folds
+from daframe.validators.base import NO_ROWS, Candidate, Judge, Scores, Validator, folds_of, score_folds
+from daframe.validators.cross_validation import Reverse, SourceCV
 from daframe.validators.scoring import SCORINGS, Scoring
+from daframe.validators.trivial import NoValidation, Oracle
 
-__all__ = ["SCORINGS", "Candidate", "Judge", "Scores", "Scoring", "Validator", "folds_of", "score_folds"]
+__all__ = [
+    "NO_ROWS",
+    "SCORINGS",
+    "Candidate",
+    "Judge",
+    "NoValidation",
+    "Oracle",
+    "Reverse",
+    "Scores",
+    "Scoring",
+    "SourceCV",
+    "Validator",
+    "folds_of",
+    "score_folds",
+]

@@ -1,35 +1,37 @@
 """The contract of a validator."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from daframe.arrays import Array
+from daframe.arrays import Array, distinct_rows
 from daframe.errors import DaframeError
 from daframe.task import Task, decide, signs
 from daframe.validators.scoring import Scoring
 
+NO_ROWS = np.empty(0, dtype=np.intp)
+
 
 @dataclass(frozen=True)
 class Scores:
-    """A classifier's decision values on all source rows and all target rows, one column a binary problem."""
+    """A classifier's decision values on all source rows and all target rows (if any), one column a binary problem."""
 
     source: Array
-    target: Array | None
+    target: Array
 
 
 class Candidate(Protocol):
-    """One setting of a method, as a validator sees it."""
+    """One setting of a method, as a validator sees it. The fits of one call may run in parallel."""
 
-    def fit(self, held_out: Array | None = None) -> Scores:
-        """Fit on the source, without the labels of the rows at these indices."""
+    def fit(self, folds: Sequence[Array] = (NO_ROWS,)) -> list[Scores]:
+        """Fit once for each array of source indices, without those rows' labels; by default once, on all rows."""
 
-    def reverse(self, labels: Array) -> Array:
-        """Fit on the target rows with these class indices, without adaptation; return the source's decision values."""
+    def reverse(self, labellings: Sequence[Array]) -> list[Array]:
+        """Fit on the target rows, without pairs, once for each array of class indices; give the source's values."""
 
 
 #: The score of a candidate, higher being better. A tuple's later values break ties.
@@ -39,6 +41,7 @@ Judge = Callable[[Candidate], float | tuple[float, ...]]
 class Validator(BaseEstimator, ABC):
     """Scores a method's candidate settings. Of candidates that tie, the method takes the one that it lists first."""
 
+    #: Whether it can't work without unlabelled target rows.
     needs_target: ClassVar[bool] = True
 
     @abstractmethod
@@ -47,20 +50,26 @@ class Validator(BaseEstimator, ABC):
 
 
 def folds_of(task: Task, n_folds: int) -> list[Array]:
-    """The held-out indices of stratified folds. Unlike scikit-learn's, they accept a class with a single row."""
+    """The held-out indices of stratified folds.
+
+    Copies of a row share a fold, so that none is scored after training on its twin, and a weight acts as repetition
+    does. Unlike scikit-learn's folds, these accept a class with a single row.
+    """
     if n_folds not in range(2, 101):
         raise DaframeError(f"validator.folds must be a whole number from 2 to 100, not {n_folds!r}.")
-    shuffled = np.random.default_rng(task.seed).permutation(len(task.y))
-    by_class = shuffled[np.argsort(task.y[shuffled], kind="stable")]
-    return [np.sort(by_class[fold::n_folds]) for fold in range(min(n_folds, len(by_class)))]
+    first, group = distinct_rows(task.X)
+    shuffled = np.random.default_rng(task.seed).permutation(len(first))
+    by_class = shuffled[np.argsort(task.y[first][shuffled], kind="stable")]
+    fold = np.argsort(by_class)[group] % n_folds if len(first) > 1 else np.arange(len(group)) % n_folds
+    return [np.flatnonzero(fold == each) for each in np.unique(fold)]
 
 
 def score_folds(
-    task: Task, scoring: Scoring, folds: list[Array], decisions: Callable[[Array], Array], weights: Array
+    task: Task, scoring: Scoring, folds: Sequence[Array], decisions: Sequence[Array], weights: Array
 ) -> tuple[float, float]:
-    """The score of each fold's rows under `decisions(fold)` and, to break ties, their negated mean hinge loss."""
+    """The score of each fold's rows under that fold's decision values and, to break ties, their negated hinge loss."""
     rows = np.concatenate(folds)
-    values = np.concatenate([decisions(fold)[fold] for fold in folds])
+    values = np.concatenate([each[fold] for each, fold in zip(decisions, folds, strict=True)])
     y, weights = task.y[rows], weights[rows]
     losses = np.maximum(0, 1 - signs(y, len(task.classes)).T * values).mean(axis=1)
-    return scoring(y, decide(values), weights, len(task.classes)), -float(np.average(losses, weights=weights))
+    return scoring(y, decide(values), weights, len(task.classes)), -float(losses @ weights / weights.sum())

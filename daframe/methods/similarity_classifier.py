@@ -1,0 +1,185 @@
+"""The classifiers of Morvant, Habrard and Ayache."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from daframe.arrays import Matrix
+from daframe.core import Space, SparseModel, choose_landmarks, map_threads
+from daframe.core.design import Design, Pairing, Penalty
+from daframe.core.parallel import count_workers
+from daframe.core.space import check_rows
+from daframe.errors import DaframeError, unknown
+from daframe.methods.base import SimilarityMethod
+from daframe.methods.tuning.grid import Grid
+from daframe.methods.tuning.path import Direction, Path
+from daframe.methods.tuning.search import search, tuning_sample
+from daframe.registry import make, name_of, register
+from daframe.similarities import Similarity
+from daframe.similarities.given import as_similarity
+from daframe.solvers import Constrained, Penalised, Solver
+from daframe.task import Task
+from daframe.validators import SCORINGS, NoValidation, Reverse, SourceCV, Validator
+
+Values = float | Sequence[float] | None
+
+
+@register("method", "sf_pairs", matcher="hungarian", validator="reverse")
+@register("method", "sf", validator="source_cv")
+class SimilarityClassifier(SimilarityMethod):
+    """A sparse linear classifier on similarities to landmarks: Problems 3, 4 and 9 of Morvant et al.
+
+    It minimises the hinge loss plus `lam` · ‖α‖₁, without intercept, one class against the rest. With a matcher, each
+    landmark's penalty grows by `pair_weight` times its disagreement on pairs of source and target rows.
+
+    Parameters
+    ----------
+    similarity : str, mapping, Similarity or callable
+        With "precomputed", X holds the similarities, one column a landmark.
+    lam, pair_weight : float, list or None
+        λ and C. The validator chooses from a list, or from a grid relative to the data if None.
+    margin : float, list or None
+        γ. If set, ‖α‖₁ ≤ 1/γ replaces the penalty (Problem 3).
+    matcher : str, mapping, Matcher or None
+        Builds the pairs of Problem 9. It needs `X_target`.
+    validator : str, mapping or Validator
+        "auto" is "reverse" with `X_target`, "source_cv" without, and "none" if there is nothing to choose.
+    scoring : {"accuracy", "balanced_accuracy", "f1"}
+        What the validator maximises.
+    landmarks : {"random", "kmeans", "all"}
+        What stands for the source rows when more than `max_landmarks` of them are distinct.
+    max_landmarks : int
+    max_tuning_rows : int
+        The rows of each domain that tuning uses at most. The final fit uses all.
+    solver : str, mapping or Solver
+    class_weight : dict, "balanced" or None
+    preprocessor : transformer or None
+        Fitted on both domains' rows without labels, and applied to all input.
+    n_jobs : int or None
+        Threads for candidates, folds and classes. The result doesn't depend on it.
+    random_state : int, RandomState or None
+        None means 0.
+
+    Attributes
+    ----------
+    coef_ : array of shape (1, m) or (n_classes, m)
+        α over the candidate landmarks.
+    similarity_, penalty_
+        The selected similarity (unfitted) and penalty.
+    objective_, gap_ : float
+        The objective, summed over the binary problems, and the largest certified relative duality gap.
+    validation_ : list of dict
+        Each candidate's settings and score; empty if nothing was tuned.
+    """
+
+    def __init__(
+        self,
+        similarity: Any = "gaussian",
+        *,
+        lam: Values = None,
+        margin: Values = None,
+        matcher: Any = None,
+        pair_weight: Values = None,
+        validator: Any = "auto",
+        scoring: str = "accuracy",
+        landmarks: str = "random",
+        max_landmarks: int = 1000,
+        max_tuning_rows: int = 2000,
+        solver: Any = "auto",
+        class_weight: Any = None,
+        preprocessor: Any = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.similarity = similarity
+        self.lam = lam
+        self.margin = margin
+        self.matcher = matcher
+        self.pair_weight = pair_weight
+        self.validator = validator
+        self.scoring = scoring
+        self.landmarks = landmarks
+        self.max_landmarks = max_landmarks
+        self.max_tuning_rows = max_tuning_rows
+        self.solver = solver
+        self.class_weight = class_weight
+        self.preprocessor = preprocessor
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def check_parts(self) -> None:
+        as_similarity(self.similarity)
+        if self.validator != "auto":
+            make("validator", self.validator)
+        if self.scoring not in SCORINGS:
+            raise unknown("scoring", self.scoring, SCORINGS)
+        if not isinstance(self.max_tuning_rows, Integral) or self.max_tuning_rows < 2:
+            raise DaframeError(f"max_tuning_rows must be a whole number above 1, not {self.max_tuning_rows!r}.")
+        if self.matcher is None and self.pair_weight is not None:
+            raise DaframeError("pair_weight weighs a matcher's pairs, and there is no matcher. Set matcher=hungarian.")
+        if self.margin is not None and (self.lam is not None or self.matcher is not None):
+            other = "lam" if self.matcher is None else name_of(make("matcher", self.matcher))
+            raise DaframeError(f"margin (Problem 3) has no penalty, so it can't be used with {other}.")
+        problem, setting = (Penalised, "lam") if self.margin is None else (Constrained, "margin")
+        make("solver", self.solver).require(problem, f"A similarity classifier with {setting}")
+
+    def _fit(self, task: Task) -> None:
+        similarity, solver = as_similarity(self.similarity), make("solver", self.solver)
+        for X in task.X, task.X_target:
+            check_rows(similarity, X)
+        pairing = None if self.matcher is None else Pairing(make("matcher", self.matcher), task)
+        grid = Grid.of(self.lam, self.pair_weight, self.margin, pairing.matcher.draws if pairing else None)
+        variants = similarity.variants(task)
+        validator = self._validator(task, choice=len(variants) > 1 or not grid.single)
+        for part in ([pairing.matcher] if pairing else []) + [validator] * validator.needs_target:
+            if task.X_target is None:
+                raise DaframeError(f"{name_of(part)} needs unlabelled target rows: call fit(X, y, X_target=...).")
+
+        landmarks = self._landmarks(task.X, similarity, task.seed)
+        self.similarity_, self.validation_, self.held_out_ = variants[0], [], None
+        tuned = None
+        if not isinstance(validator, NoValidation):
+            tuned = self._tune(task, variants, landmarks, grid, pairing, solver, validator)
+        design = Design(Space.fit(self.similarity_, task, landmarks), task, pairing)
+        self.penalty_ = tuned or next(grid.penalties(design))
+        problems = design.problems(task.y, task.weights, self.penalty_)
+        solutions = map_threads(solver.solve, problems, self.n_jobs, "Fitting")
+        self.model_ = SparseModel.of(design.space, np.array([solution.coef for solution in solutions]))
+        self.objective_ = sum(solution.objective for solution in solutions)
+        self.gap_ = max(solution.gap for solution in solutions)
+
+    def _validator(self, task: Task, choice: bool) -> Validator:
+        if self.validator != "auto":
+            return make("validator", self.validator)
+        return NoValidation() if not choice else SourceCV() if task.X_target is None else Reverse()
+
+    def _landmarks(self, X: Matrix, similarity: Similarity, seed: int) -> Matrix:
+        return choose_landmarks(X, similarity, self.landmarks, self.max_landmarks, seed)
+
+    def _tune(
+        self,
+        task: Task,
+        variants: list[Similarity],
+        landmarks: Matrix,
+        grid: Grid,
+        pairing: Pairing | None,
+        solver: Solver,
+        validator: Validator,
+    ) -> Penalty:
+        rows, sample = tuning_sample(task, self.max_tuning_rows)
+        target_landmarks = None
+        if validator.needs_target:
+            target_landmarks = self._landmarks(sample.X_target, variants[0], task.seed)
+        spare_workers = max(1, count_workers(self.n_jobs) // len(variants))
+
+        def path_of(similarity: Similarity) -> Path:
+            return Path(Direction(similarity, sample, landmarks, solver, spare_workers, pairing), target_landmarks)
+
+        trials = search(variants, path_of, grid, validator.judge(sample, SCORINGS[self.scoring]), self.n_jobs)
+        best = max(trials, key=lambda trial: trial.score)
+        self.similarity_ = best.similarity
+        self.validation_ = [trial.record(trial is best) for trial in trials]
+        self.held_out_ = best.held_out and (rows[best.held_out[0]], best.held_out[1])
+        return grid.for_more_rows(best.penalty, task.weights.sum() / sample.weights.sum())
