@@ -1,5 +1,6 @@
 """Getting `X_target` safely through scikit-learn's meta-estimators."""
 
+import inspect
 import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -59,4 +60,4 @@ def _wraps(step: Any, inner: object) -> bool:
 
 
 def _callers() -> Iterator[FrameType]:
-    return (frame for frame, _ in traceback.walk_stack(None))
+    return (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))

@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from sklearn.utils import Tags
 
 from daframe.arrays import Matrix
 from daframe.core import Space, SparseModel, choose_landmarks, map_threads
@@ -183,3 +184,9 @@ class SimilarityClassifier(SimilarityMethod):
         self.validation_ = [trial.record(trial is best) for trial in trials]
         self.held_out_ = best.held_out and (rows[best.held_out[0]], best.held_out[1])
         return grid.for_more_rows(best.penalty, task.weights.sum() / sample.weights.sum())
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # scikit-learn's checks pass raw features, on which this is a linear model without an intercept.
+        tags.classifier_tags.poor_score = self.similarity == "precomputed"
+        return tags

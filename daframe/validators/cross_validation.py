@@ -1,6 +1,5 @@
 """Validators that score held-out source rows."""
 
-
 from daframe.arrays import Array
 from daframe.registry import register
 from daframe.task import Task, decide
