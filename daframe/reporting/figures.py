@@ -1,0 +1,50 @@
+"""The look of every figure. Nothing here touches pyplot or matplotlib's global settings."""
+
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+#: Okabe and Ito's palette, which colour-blind readers can tell apart, and three more.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#999933", "#882255", "#555555")
+DOMAIN_COLOURS = {"source": "#8A94A0", "target": "#5B3FA8"}
+FORMATS = ("png", "pdf", "svg")
+MAX_LABEL = 60
+
+
+def colour(index: int) -> str:
+    return COLOURS[index % len(COLOURS)]
+
+
+def plain(text: object, limit: int = MAX_LABEL) -> str:
+    """A user's text as a label: short, on one line, and never read as mathematics or hidden from a legend."""
+    line = " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
+    line = line if len(line) <= limit else line[: limit - 1] + "…"
+    return (" " if line.startswith("_") else "") + line.replace("$", r"\$")
+
+
+def new_figure(rows: int = 1, columns: int = 1, size: tuple[float, float] = (6.4, 4.0)) -> tuple["Figure", Any]:
+    """A figure of that size in inches, and its 2-d array of axes."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=size, layout="tight")
+    grid = figure.subplots(rows, columns, squeeze=False)
+    for axes in grid.flat:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.tick_params(labelsize=9)
+    return figure, grid
+
+
+def save_figure(figure: "Figure", folder: Path | str, name: str, formats: Iterable[str] = FORMATS) -> list[Path]:
+    """Write folder/name.png and so on."""
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    paths = [Path(folder) / f"{name}.{suffix}" for suffix in formats]
+    with warnings.catch_warnings():
+        # The bundled font lacks some scripts; the tables beside each figure give those names in full.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font|Matplotlib currently does not support")
+        for path in paths:
+            figure.savefig(path, dpi=130)
+    return paths

@@ -1,0 +1,73 @@
+"""The few figures that open the terminal summary and the report."""
+
+import textwrap
+from typing import NamedTuple
+
+import pandas as pd
+
+from daframe.experiment.result import Result
+from daframe.reporting.tables import printable, render
+
+WIDTH = 100
+MAX_FINDINGS = 8
+#: Metric, its name for a reader, and where it comes from. `{interval}` is filled from the metric's _low and _high.
+_FIGURES = (
+    ("accuracy/audit", "Audited target accuracy", "exact 95% interval {interval}"),
+    ("accuracy/target_estimate", "Estimated target accuracy", "90% interval {interval}, without target labels"),
+    ("accuracy/constant_estimate", "Constant guess", "estimated: always answering the commonest class"),
+    ("agreement/no_adaptation", "Agreement with no adaptation", "target rows that get the same class"),
+    ("unsure/share", "Flagged unsure", "of the target rows"),
+    ("accuracy/target", "Measured target accuracy", "from the target's labels"),
+    ("accuracy/test", "Measured test accuracy", "on target rows that no fit saw"),
+    ("accuracy/source_cv", "Source accuracy", "cross-validated"),
+)
+
+
+class KeyFigure(NamedTuple):
+    name: str
+    value: str
+    remark: str
+
+
+def key_figures(result: Result) -> list[KeyFigure]:
+    metrics, figures = result.metrics, []
+    source = [] if "accuracy/source_cv" in metrics else [("accuracy/source", "Source accuracy", "on the training rows")]
+    for metric, name, remark in (*_FIGURES, *source):
+        if metric in metrics:
+            interval = f"{metrics.get(metric + '_low', 0):.0%} to {metrics.get(metric + '_high', 1):.0%}"
+            figures.append(KeyFigure(name, f"{metrics[metric]:.1%}", remark.format(interval=interval)))
+    return figures
+
+
+def title(result: Result) -> str:
+    dataset, method = (result.config.get(kind) or {} for kind in ("dataset", "method"))
+    pair = f": {dataset['source']} → {dataset['target']}" if dataset.get("source") and dataset.get("target") else ""
+    return f"{method.get('name', 'A method')} on {dataset.get('name', 'a dataset')}{pair}"
+
+
+def sentences(result: Result, table: str) -> list[str]:
+    return list(result.tables[table]["text"]) if table in result.tables else []
+
+
+def summary(result: Result) -> str:
+    """A short plain-text table of a run's results, what shifted, and the verdict."""
+    figures = pd.DataFrame(key_figures(result), columns=["", "", ""])
+    blocks = [printable(title(result)) + "\n" + textwrap.indent(render(figures).lstrip("\n"), "  ")]
+    if result.oracle:
+        blocks.append("Oracle run: it used knowledge of the target that a real run doesn't have.")
+    findings = sentences(result, "findings")
+    if len(findings) > MAX_FINDINGS:
+        findings[MAX_FINDINGS - 1 :] = [f"{len(findings) - MAX_FINDINGS + 1} more findings are in the report."]
+    for heading, lines in (("Notes on the data", result.notes), ("What shifted", findings)):
+        if lines:
+            blocks.append("\n".join([heading, *(_wrapped(line, "  - ") for line in lines)]))
+    if "verdict" in result.texts:
+        blocks.append(_wrapped(f"Verdict: {result.texts['verdict']} {result.texts.get('verdict/advice', '')}", ""))
+    return "\n\n".join(blocks)
+
+
+def _wrapped(text: str, bullet: str) -> str:
+    indent = " " * len(bullet)
+    return textwrap.fill(
+        printable(text), WIDTH, initial_indent=bullet, subsequent_indent=indent, break_on_hyphens=False
+    )

@@ -1,0 +1,138 @@
+"""The figures of one run, each drawn from the Result's tables."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from daframe.experiment.result import Result
+from daframe.reporting.figures import COLOURS, DOMAIN_COLOURS, colour, new_figure, plain
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+WIDTH = 8.4
+
+
+def run_figures(result: Result) -> Iterator[tuple[str, "Figure"]]:
+    """Each figure for which the run has the evidence, with its name."""
+    for name, table, draw in (
+        ("domains", "projection", domains),
+        ("columns", "shift_histograms", columns),
+        ("goodness", "curve/goodness", goodness),
+        ("margins", "margins", margins),
+    ):
+        if len(result.tables.get(table, ())):
+            yield name, draw(result)
+
+
+def _panels(rows: int, count: int, size: tuple[float, float], **margins: float) -> tuple["Figure", Any]:
+    """Fixed margins, because an automatic layout draws the figure twice and every run pays for it."""
+    figure, grid = new_figure(rows, count, size)
+    figure.set_layout_engine(None)
+    figure.subplots_adjust(**margins)
+    for axes in grid.flat:
+        axes.locator_params(nbins=4)
+    return figure, grid.ravel()
+
+
+def domains(result: Result) -> "Figure":
+    """The source by its labels and the target by its predictions, over the decision regions if there are any."""
+    points, grid = result.tables["projection"], result.tables.get("boundary")
+    classes = list(result.tables["classes"]["class"])
+    figure, panels = _panels(1, 2, (WIDTH, 3.9), left=0.075, right=0.99, bottom=0.22, top=0.92, wspace=0.06)
+    extent = points if grid is None else grid
+    titles = {"source": "Source, by its labels", "target": "Target, by prediction"}
+    for axes, (domain, heading) in zip(panels, titles.items(), strict=True):
+        if grid is not None:
+            _regions(axes, grid)
+        other, own = (points[points["domain"] == name] for name in sorted(titles, key=lambda name: name == domain))
+        axes.scatter(other["x"], other["y"], s=5, color="#B8BEC6", linewidths=0)
+        axes.scatter(own["x"], own["y"], s=13, color=[colour(k) for k in own["class"]], linewidths=0)
+        axes.update_datalim(extent[["x", "y"]].to_numpy())
+        axes.margins(0.04 if grid is None else 0)
+        axes.set_title(heading, fontsize=11, y=1)
+        axes.set_xlabel(plain(result.texts["projection/x"]))
+    marks = points[points["domain"] == "landmark"]
+    panels[0].set_ylabel(plain(result.texts["projection/y"]))
+    panels[1].tick_params(labelleft=False)
+    for k, name in enumerate(classes if len(classes) <= len(COLOURS) else ()):
+        panels[1].scatter([], [], s=20, color=colour(k), label=plain(name, 24 if len(classes) < 4 else 12))
+    panels[1].scatter([], [], s=10, color="#B8BEC6", label="other domain")
+    if len(marks):
+        panels[1].scatter(marks["x"], marks["y"], s=70, facecolors="none", edgecolors="black", label="landmark")
+    figure.legend(loc="lower center", ncols=6, frameon=False, fontsize=9, borderpad=0, labelspacing=0.2)
+    return figure
+
+
+def _regions(axes: Any, grid: pd.DataFrame) -> None:
+    for k in grid["class"].unique():
+        # Signing the lead over the runner-up puts the boundary between the grid's points, so that it is smooth.
+        signed = grid.assign(z=np.where(grid["class"] == k, 1, -1) * (grid["lead"] + 1e-9))
+        z = signed.pivot(index="y", columns="x", values="z")
+        axes.contourf(z.columns, z.index, z, levels=[0, np.inf], colors=[colour(k)], alpha=0.13)
+
+
+def columns(result: Result) -> "Figure":
+    """Both domains' distributions of the columns that shifted most."""
+    shown = list(result.tables["shift_histograms"].groupby("column", sort=False))
+    across = min(3, len(shown))
+    down = -(-len(shown) // across)
+    height = 1.9 * down + 0.4
+    edges = {"left": 0.03, "right": 0.98, "bottom": 0.45 / height, "top": 1 - 0.6 / height}
+    figure, panels = _panels(down, across, (WIDTH, height), hspace=0.65, wspace=0.12, **edges)
+    for axes, (name, bins) in zip(panels, shown, strict=False):
+        _histogram(axes, bins)
+        axes.set_title(plain(name, 30), fontsize=10, y=1)
+        axes.set_yticks([])
+        axes.spines["left"].set_visible(False)
+    for axes in panels[len(shown) :]:
+        axes.remove()
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="upper center", ncols=2, frameon=False, borderpad=0)
+    return figure
+
+
+def _histogram(axes: Any, bins: pd.DataFrame) -> None:
+    places = np.arange(len(bins))
+    for start, domain in ((-0.42, "source"), (0, "target")):
+        # One stepped outline for all the bars draws many times faster than a rectangle each.
+        edges = np.column_stack([places + start, places + start + 0.42]).ravel()
+        heights = np.column_stack([bins[domain], np.zeros(len(bins))]).ravel()[:-1]
+        axes.stairs(heights, edges, fill=True, color=DOMAIN_COLOURS[domain], label=domain)
+    named = np.flatnonzero(bins["tick"] != "")
+    crowded = len(named) * max(bins["tick"].str.len()) > 42
+    labels = [plain(text, 9) for text in bins["tick"].iloc[named]]
+    axes.set_xticks(named, labels, fontsize=8, rotation=30 if crowded else 0)
+
+
+def _single() -> tuple["Figure", Any]:
+    figure, (axes,) = _panels(1, 1, (WIDTH / 2, 3.0), left=0.16, right=0.97, bottom=0.17, top=0.96)
+    return figure, axes
+
+
+def goodness(result: Result) -> "Figure":
+    curves = result.tables["curve/goodness"]
+    figure, axes = _single()
+    for name in curves.columns[1:]:
+        domain, _, loss = name.partition("_")
+        style, meaning = ("-", "share below γ") if loss == "01" else ("--", "hinge loss")
+        values = curves[name].astype(float)
+        if values.notna().any():
+            axes.plot(curves.iloc[:, 0], values, style, color=DOMAIN_COLOURS.get(domain), label=f"{domain}, {meaning}")
+    axes.set(xlabel="margin γ", ylabel="goodness ε (lower is better)")
+    axes.legend(frameon=False, fontsize=8, loc="upper left")
+    return figure
+
+
+def margins(result: Result) -> "Figure":
+    table = result.tables["margins"]
+    figure, axes = _single()
+    edges = np.histogram_bin_edges(table["margin"], 30)
+    for domain, rows in table.groupby("domain", sort=False):
+        shares = np.histogram(rows["margin"], edges)[0] / len(rows)
+        axes.stairs(shares, edges, fill=True, alpha=0.6, color=DOMAIN_COLOURS.get(domain), label=plain(domain))
+    axes.axvline(0, color="black", linewidth=0.8)
+    axes.set(xlabel="margin", ylabel="share of rows")
+    axes.legend(frameon=False, fontsize=8, loc="upper right")
+    return figure
