@@ -8,9 +8,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import StandardScaler
 
-from daframe.arrays import Array, Matrix
+from daframe.arrays import Array, Matrix, sample_rows
 from daframe.divergences.base import SampledDivergence, balanced_weights
-from daframe.divergences.features import MULTIPLES, draw_landmarks, relative_distances
+from daframe.divergences.features import MULTIPLES, relative_distances
 from daframe.registry import make, register
 from daframe.solvers import Penalised
 
@@ -41,7 +41,8 @@ class HDistance(HeldOutDivergence):
         self.max_rows = max_rows
 
     def _guess(self, rows: Matrix, in_target: Array, folds: list[tuple[Array, Array]], seed: int) -> Iterator[Array]:
-        distances = relative_distances(rows, draw_landmarks(rows, in_target, LANDMARKS, seed))
+        # The landmarks are drawn blind to the domain, or being one would give a row's domain away.
+        distances = relative_distances(rows, sample_rows(rows, LANDMARKS, seed))
         # Each landmark has one of the widths, so the penalty chooses among them without a search.
         similarities = np.exp(-distances / np.resize(MULTIPLES, distances.shape[1]) ** 2)
         features = np.column_stack([StandardScaler().fit_transform(similarities).clip(-1, 1), np.ones(len(distances))])

@@ -8,23 +8,25 @@ from scipy.special import expit
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.extmath import safe_sparse_dot
 
-from daframe.arrays import Array, Matrix, dense
+from daframe.arrays import Array, Matrix, dense, sample_rows
 from daframe.divergences.base import balanced_weights, pool
-from daframe.divergences.features import MULTIPLES, draw_landmarks, relative_distances
+from daframe.divergences.features import MULTIPLES, relative_distances
 
 LANDMARKS = 100
 #: Ridge penalties, as multiples of the mean eigenvalue.
 PENALTIES = np.logspace(-4, 2, 7)
 #: Up to this many columns, the linear model sees them all; past it, their products with the landmarks.
 MAX_COLUMNS = 200
+#: The likelihood-ratio statistic that noise seldom reaches, although the penalties are chosen on the same rows.
+MIN_EVIDENCE = 10.0
 
 
 def log_density_ratio(X: Matrix, X_target: Matrix, seed: int = 0) -> tuple[Array, Array]:
     """log dT/dS at each source row and at each target row, cross-fitted.
 
     Ridge regressions on linear and Gaussian features score each row's domain with that row left out. A logistic model
-    with one weight a regression, none negative, turns the scores into log-odds. So where the regressions found only
-    noise, the ratio is 1. Time and memory are linear in the number of rows.
+    with one weight a regression, none negative, turns the scores into log-odds. Where that model is no better than
+    chance, the ratio is 1. Time and memory are linear in the number of rows.
 
     Parameters
     ----------
@@ -35,7 +37,7 @@ def log_density_ratio(X: Matrix, X_target: Matrix, seed: int = 0) -> tuple[Array
     """
     rows, in_target = pool(X, X_target, "A density ratio")
     signs, weights = np.where(in_target, 1.0, -1.0), balanced_weights(in_target)
-    spaces = _spaces(rows, draw_landmarks(rows, in_target, LANDMARKS, seed))
+    spaces = _spaces(rows, sample_rows(rows, LANDMARKS, seed))
     scores = np.column_stack([_left_out_scores(features, signs, weights) for features in spaces])
     log_ratio = _log_odds(scores, signs, weights)
     return log_ratio[~in_target], log_ratio[in_target]
@@ -52,7 +54,6 @@ def _spaces(rows: Matrix, landmarks: Matrix) -> Iterator[Array]:
 def _left_out_scores(features: Array, signs: Array, weights: Array) -> Array:
     """Each row's prediction by the ridge regression on all others, at the penalty that predicts best."""
     roots = np.sqrt(weights)
-    # The domains weigh the same, so centred features need no intercept.
     scaled = (features - weights @ features / len(weights)) * roots[:, None]
     values, vectors = np.linalg.eigh(scaled.T @ scaled)
     if values.mean() < 1e-12:
@@ -60,7 +61,8 @@ def _left_out_scores(features: Array, signs: Array, weights: Array) -> Array:
     rotated = scaled @ vectors
     inverses = 1 / (values[:, None] + values.mean() * PENALTIES)
     fitted = rotated @ (inverses * ((signs * roots) @ rotated)[:, None]) / roots[:, None]
-    leverages = rotated**2 @ inverses
+    # The intercept is 0 on all rows, but must be refitted without each: else the others' sum reveals a row's domain.
+    leverages = rotated**2 @ inverses + weights[:, None] / len(weights)
     left_out = (fitted - leverages * signs[:, None]) / (1 - leverages)
     return left_out[:, np.argmin(weights @ (left_out - signs[:, None]) ** 2)]
 
@@ -75,4 +77,6 @@ def _log_odds(scores: Array, signs: Array, weights: Array) -> Array:
         return weights @ np.logaddexp(0, -margins) + coef @ coef / 8, coef / 4 - (weights * expit(-margins)) @ signed
 
     limits = [(0, None)] * scores.shape[1] + [(None, None)]
-    return design @ minimize(loss, np.zeros(len(limits)), jac=True, method="L-BFGS-B", bounds=limits).x
+    best = minimize(loss, np.zeros(len(limits)), jac=True, method="L-BFGS-B", bounds=limits)
+    evidence = 2 * (weights.sum() * np.log(2) - best.fun) / np.mean(weights**2)
+    return design @ best.x if evidence > MIN_EVIDENCE else np.zeros(len(signs))
