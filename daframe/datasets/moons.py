@@ -1,25 +1,53 @@
 """Two moons, and the same two rotated."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from daframe.arrays import Array
 from daframe.datasets.base import Dataset, Domains
 from daframe.errors import DaframeError
 from daframe.registry import register
+from daframe.theory.densities import Densities, Rotated, rotate
 
-CENTRE = np.array([0.5, 0.25])
-
-
-def rotate(X: Array, angle: float) -> Array:
-    """Anticlockwise about the moons' centre, in degrees."""
-    cos, sin = np.cos(np.radians(angle)), np.sin(np.radians(angle))
-    return (X - CENTRE) @ np.array([[cos, sin], [-sin, cos]]) + CENTRE
+CENTRE = (0.5, 0.25)
+#: The integrand along an arc is cut off at e^−CUTOFF of its peak, which leaves a range that a few nodes resolve.
+CUTOFF = 16.0
+NODES, NODE_WEIGHTS = np.polynomial.legendre.leggauss(12)
 
 
 def arcs(t: Array, y: Array) -> Array:
     """The noiseless point at the angle t, from 0 to π, along the moon of class y."""
     upper = np.column_stack([np.cos(t), np.sin(t)])
-    return np.where(y[:, None] == 1, 2 * CENTRE - upper, upper)
+    return np.where(y[:, None] == 1, 2 * np.array(CENTRE) - upper, upper)
+
+
+@dataclass(frozen=True)
+class MoonDensity:
+    """log p(x, y) of the source."""
+
+    noise: float
+
+    def __call__(self, X: Array) -> Array:
+        return np.column_stack([self._upper(X), self._upper(2 * np.array(CENTRE) - X)])
+
+    def _upper(self, X: Array) -> Array:
+        """The noise's density, averaged along the arc: in polar coordinates, an integral of exp(κ cos Δ)."""
+        radius = np.hypot(*X.T)
+        kappa = np.maximum(radius / self.noise**2, 1e-12)
+        # By symmetry, the point lies on the right. Its angle Δ to the arc then covers two ranges within [0, π].
+        angle = np.arctan2(X[:, 1], np.abs(X[:, 0]))
+        first = _log_integral(kappa, np.maximum(-angle, 0), np.minimum(np.pi - angle, np.pi))
+        second = _log_integral(kappa, np.where(angle > 0, 0, np.pi + angle), np.where(angle > 0, angle, np.pi))
+        return np.logaddexp(first, second) - (radius**2 + 1) / (2 * self.noise**2) - 2 * np.log(2 * np.pi * self.noise)
+
+
+def _log_integral(kappa: Array, start: Array, stop: Array) -> Array:
+    """log ∫ exp(κ cos Δ) dΔ over a range within [0, π], where the integrand falls."""
+    top = np.cos(start)
+    half = np.maximum(np.minimum(stop, np.arccos(np.maximum(top - CUTOFF / kappa, -1))) - start, 1e-300) / 2
+    values = np.exp(kappa[:, None] * (np.cos(start[:, None] + half[:, None] * (NODES + 1)) - top[:, None]))
+    return kappa * top + np.log(half * (values @ NODE_WEIGHTS))
 
 
 @register("dataset", "moons")
@@ -47,14 +75,16 @@ class Moons(Dataset):
             raise DaframeError("dataset.n and dataset.n_test must be at least 2, and dataset.noise positive.")
         streams = np.random.default_rng(seed).spawn(3)
         (X, y), (X_target, y_target), (X_test, y_test) = map(self._draw, (self.n, self.n, self.n_test), streams)
+        density = MoonDensity(self.noise)
         return Domains(
             X,
             y,
-            rotate(X_target, self.angle),
+            rotate(X_target, self.angle, CENTRE),
             y_target,
-            rotate(X_test, self.angle),
+            rotate(X_test, self.angle, CENTRE),
             y_test,
-            pairs=(X, rotate(X, self.angle)),
+            pairs=(X, rotate(X, self.angle, CENTRE)),
+            densities=Densities(density, Rotated(density, self.angle, CENTRE), self.noise, 2.1, 3, refinement=1),
         )
 
     def _draw(self, n: int, rng: np.random.Generator) -> tuple[Array, Array]:
