@@ -1,20 +1,21 @@
 """HiGHS on the dual, which has one variable a row and one constraint a landmark."""
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
 from daframe.arrays import Array, require_memory
 from daframe.registry import register
-from daframe.solvers.base import Solution, Solver
+from daframe.solvers.base import GAP_TOLERANCE, Solution, Solver
 from daframe.solvers.problems import Budgeted, Constrained, Penalised, Problem, WorstMargin
 
-OPTIONS = {
-    "output_flag": False,
-    "presolve": "off",
-    "primal_feasibility_tolerance": 1e-10,
-    "dual_feasibility_tolerance": 1e-10,
-    "small_matrix_value": 1e-12,
-}
+#: Options to try in turn. HiGHS's own scaling is misled by a narrow Gaussian's tiny entries, so it comes second.
+ATTEMPTS: tuple[dict[str, float], ...] = (
+    {"simplex_scale_strategy": 0, "primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10},
+    {"primal_feasibility_tolerance": 1e-9, "dual_feasibility_tolerance": 1e-9},
+    {},
+)
 
 
 @register("solver", "highs")
@@ -30,16 +31,22 @@ class Highs(Solver):
         # The tolerances of HiGHS are absolute, so the costs are brought near 1.
         costs = problem.costs[rows] / problem.unit
         dual = np.zeros(len(problem.costs))
-        if isinstance(problem, Budgeted):
-            coef, dual[rows] = _budgeted(A, costs, problem)
-        else:
-            assert isinstance(problem, Penalised)
-            weights = problem.weights / problem.unit
-            dual[rows], coef = _maximise(np.ones(len(rows)), (np.zeros(len(rows)), costs), A.T, (-weights, weights))
-        return coef, dual * problem.unit
+        for options in ATTEMPTS:
+            coef, multipliers = (_budgeted if isinstance(problem, Budgeted) else _penalised)(A, costs, problem, options)
+            dual[rows] = multipliers * problem.unit
+            if problem.certify(problem.feasible(coef), dual)[1] <= GAP_TOLERANCE:
+                break
+        return coef, dual
 
 
-def _budgeted(A: Array, costs: Array, problem: Budgeted) -> tuple[Array, Array]:
+def _penalised(A: Array, costs: Array, problem: Any, options: dict[str, float]) -> tuple[Array, Array]:
+    """Maximise Σu with u ≤ costs and each landmark's correlation within its penalty."""
+    weights = problem.weights / problem.unit
+    dual, coef = _maximise(np.ones(len(A)), (np.zeros(len(A)), costs), A.T, (-weights, weights), options)
+    return coef, dual
+
+
+def _budgeted(A: Array, costs: Array, problem: Any, options: dict[str, float]) -> tuple[Array, Array]:
     """Maximise Σ(a + b) − budget · t with a ≤ costs, Σb ≤ rho and t above each landmark's correlation."""
     n, m = A.shape
     sides = A.T if problem.distribution else np.vstack([A.T, -A.T])
@@ -50,19 +57,20 @@ def _budgeted(A: Array, costs: Array, problem: Budgeted) -> tuple[Array, Array]:
         (np.r_[np.zeros(n + extra), -np.inf if problem.distribution else 0], np.r_[costs, np.full(extra + 1, np.inf)]),
         matrix,
         (np.full(k + 1, -np.inf), np.r_[np.zeros(k), problem.worst_cost / problem.unit]),
+        options,
     )
     coef = multipliers[:m] if problem.distribution else multipliers[:m] - multipliers[m:k]
     return coef, values[:-1].reshape(-1, n).sum(axis=0)
 
 
 def _maximise(
-    gains: Array, bounds: tuple[Array, Array], matrix: Array, limits: tuple[Array, Array]
+    gains: Array, bounds: tuple[Array, Array], matrix: Array, limits: tuple[Array, Array], options: dict[str, float]
 ) -> tuple[Array, Array]:
     """The x within `bounds`, with matrix · x within `limits`, of the highest gain; and the limits' multipliers."""
     import highspy
 
     highs = highspy.Highs()
-    for option, value in OPTIONS.items():
+    for option, value in {"output_flag": False, "presolve": "off", "small_matrix_value": 1e-12, **options}.items():
         highs.setOptionValue(option, value)
     columns = sparse.csc_array(matrix)
     nothing = np.empty(0, dtype=np.int32)
