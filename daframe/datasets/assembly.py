@@ -1,0 +1,173 @@
+"""The contents of several files → two domains with the same columns, and their preparation."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from daframe.arrays import Array, stack
+from daframe.datasets import cells, classes
+from daframe.datasets.base import Domains
+from daframe.datasets.kinds import choose_id, guess_kind, unusable
+from daframe.datasets.preparation import Columns, Encoder, Preparation, Scaler, Width
+from daframe.datasets.preparation.columns import FEATURE_KINDS, by_position, decimal_mark, listed, read_dates
+from daframe.datasets.readers import Content
+from daframe.errors import DaframeError
+
+
+@dataclass
+class Roles:
+    """The source table's columns, and what the user said about them."""
+
+    label: str | None
+    domain: str | None
+    id: str | None
+    drop: list[str]
+    categorical: list[str]
+    columns: list[str]
+    positional: bool = False
+    missing: list[Any] = field(default_factory=list)
+    decimal: str | None = None
+    date_format: str | None = None
+
+    @property
+    def layouts(self) -> list[list[str]]:
+        """The columns that a file without a header may have: all, or all but the label, or but the domain too."""
+        absent = ([], [self.label], [self.label, self.domain]) if self.positional else ()
+        return [[column for column in self.columns if column not in gone] for gone in absent]
+
+
+@dataclass(eq=False)
+class Part:
+    """Rows with one role: source, target, test or labelled. `origin` tells one source from another."""
+
+    role: str
+    content: Content
+    origin: str = ""
+
+    def take(self, keep: Array, origin: str | None = None) -> "Part":
+        content = self.content
+        rows, labels = content.rows[keep], None if content.labels is None else content.labels[keep]
+        return Part(
+            self.role, replace(content, rows=rows, labels=labels, notes=list(content.notes)), origin or self.origin
+        )
+
+    def align(self, first: Content, roles: Roles, target_label: str | int | None) -> None:
+        """Give the table the source's column names, and set its labels apart."""
+        content, rows = self.content, self.content.rows
+        if not isinstance(rows, pd.DataFrame):
+            raise DaframeError(f"{first.name} is a table and {content.name} a matrix. Give both in the same form.")
+        if content.positional and not roles.positional:
+            raise DaframeError(
+                f"{content.name} has no header with the columns of {first.name} ({listed(roles.columns)}). Add one."
+            )
+        rows = by_position(rows, roles.layouts)
+        label = roles.label
+        if target_label is not None and self.role == "target":
+            label = cells.locate(target_label, list(rows.columns), f"label column of {content.name}:")
+        elif target_label is not None and self.role != "source":
+            label = cells.match(target_label, rows.columns) or label
+        if label is not None and (own := cells.match(label, rows.columns)) is not None:
+            content.labels, rows = rows[own].to_numpy(object), rows.drop(columns=own)
+        found = cells.match_all([column for column in roles.columns if column != roles.label], rows.columns)
+        if extra := rows.columns.difference(list(found.values())).tolist():
+            content.notes.append(
+                f"The source lacks these columns of {content.name}, which are ignored: {listed(extra)}."
+            )
+        content.rows = rows[list(found.values())].set_axis(list(found), axis=1)
+
+
+def prepare_tables(
+    parts: list[Part], roles: Roles, scaling: str, reading: dict[str, Any]
+) -> tuple[Preparation, str | None]:
+    """Give the parts' columns their types. Returns the preparation, and the id column if there is one."""
+    sources = [part.content for part in parts if part.role == "source"]
+    # Held-out rows have no say in the preparation.
+    others = [part.content for part in parts if part.role in ("target", "labelled")]
+    given = dict.fromkeys(roles.categorical, "category") | dict.fromkeys(roles.drop, "dropped") | {roles.id: "id"}
+
+    def column(contents: list[Content], name: str) -> list[pd.Series]:
+        return [content.rows[name] for content in contents if name in content.rows]
+
+    kinds = {}
+    for name in roles.columns:
+        if name not in (roles.label, roles.domain):
+            kinds[name] = given.get(name) or guess_kind(name, column(sources + others, name), roles.missing)
+    columns = Columns(kinds, roles.layouts, roles.missing, roles.decimal, {}, reading)
+    _learn_spellings(columns, others + sources, roles.date_format)
+    for part in parts:
+        part.content.rows = columns.transform(part.content.rows, part.content.name)
+    for name, kind in kinds.items():
+        if kind in FEATURE_KINDS:
+            own = column(sources, name)
+            kinds[name] = unusable(pd.concat(own) if len(own) > 1 else own[0], column(others, name)) or kind
+    features = {name: kind for name, kind in kinds.items() if kind in FEATURE_KINDS}
+    if not features:
+        left = ", ".join(f"{name} ({kind})" for name, kind in list(kinds.items())[:20]) or "only the label"
+        raise DaframeError(f"{sources[0].name} has no column to learn from: it has {left}. Check dataset.delimiter.")
+    for part in parts:
+        rows = part.content.rows
+        part.content.rows = rows[[name for name in rows.columns if name in features or kinds[name] == "id"]]
+    n_measured = sum(kind in ("number", "date") for kind in features.values())
+    steps = [("columns", columns), ("encode", Encoder(features)), ("scale", Scaler(scaling, n_measured))]
+    return Preparation(steps), roles.id or choose_id(kinds, others[0].rows.columns)
+
+
+def _learn_spellings(columns: Columns, contents: list[Content], date_format: str | None) -> None:
+    """Keep the decimal mark and the date formats of the first file that leaves no doubt, for those that do."""
+    columns.date_formats = {name: date_format for name, kind in columns.kinds.items() if kind == "date" and date_format}
+    for content in contents:
+        present = {name: kind for name, kind in columns.kinds.items() if name in content.rows}
+        with suppress(DaframeError):
+            numeric = [content.rows[name] for name, kind in present.items() if kind == "number"]
+            columns.decimal = columns.decimal or decimal_mark(numeric, None, content.name)
+        for name, kind in present.items():
+            if kind == "date" and columns.date_formats.get(name, "ISO8601") == "ISO8601":
+                with suppress(DaframeError):
+                    columns.date_formats[name] = read_dates(content.rows[name], None, columns.missing, content.name)[0]
+
+
+def prepare_matrices(parts: list[Part], scaling: str, reading: dict[str, Any]) -> Preparation:
+    """Give the parts one width, one index base and one form, dense or sparse."""
+    contents = [part.content for part in parts]
+    first = contents[0]
+    if tables := [content.name for content in contents if isinstance(content.rows, pd.DataFrame)]:
+        raise DaframeError(f"{first.name} is a matrix and {tables[0]} a table. Give both in the same form.")
+    indexed = [content.rows for content in contents if content.indexed]
+    first_index = int(bool(indexed) and not any(rows[:, :1].nnz for rows in indexed))
+    fixed = [content.rows.shape[1] for content in contents if not content.indexed]
+    seen = [part.content.rows.shape[1] for part in parts if part.role != "test"]
+    width = fixed[0] if fixed else max(seen) - first_index
+    if width < 1:
+        raise DaframeError(f"{first.name} has no features.")
+    intake = Width(width, any(sparse.issparse(c.rows) for c in contents), first_index, reading | {"width": width})
+    for content in contents:
+        rows = intake.from_indexed(content.rows, content.name) if content.indexed else content.rows
+        content.rows = intake.transform(rows, content.name)
+    return Preparation([("width", intake), ("scale", Scaler(scaling))])
+
+
+def join(parts: list[Part]) -> Domains:
+    """The domains, without their preparation."""
+    sources = [part for part in parts if part.role == "source"]
+    rows = [part.content.rows for part in sources]
+    X = pd.concat(rows, ignore_index=True) if isinstance(rows[0], pd.DataFrame) else stack(rows)
+    y = classes.compact(np.concatenate([np.asarray(part.content.labels) for part in sources]))
+    notes = list(dict.fromkeys(note for part in parts for note in part.content.notes))
+    others: dict[str, Any] = {}
+    for part in parts:
+        labels = part.content.labels
+        if part.role == "labelled":
+            others |= {"X_labelled": part.content.rows, "y_labelled": classes.compact(np.asarray(labels))}
+        elif part.role != "source":
+            scored = classes.compare(y, labels, "test file" if part.role == "test" else "target", notes)
+            others |= {f"X_{part.role}": part.content.rows, f"y_{part.role}": scored}
+    origins = [part.origin for part in sources]
+    names = [Path(origin).name for origin in origins]
+    names = names if len(set(names)) == len(set(origins)) else origins
+    several = np.repeat(names, [each.shape[0] for each in rows]) if len(set(names)) > 1 else None
+    return Domains(X, y, sources=several, notes=notes, **others)

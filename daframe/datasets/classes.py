@@ -1,0 +1,82 @@
+"""Label cells → classes, spelled as the user spells them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from daframe.arrays import Array
+from daframe.datasets import cells
+from daframe.datasets.preparation.columns import listed
+from daframe.errors import DaframeError
+
+
+def to_classes(
+    parts: Sequence[Any], threshold: float | None, mapping: Mapping[Any, Any] | None, missing: Sequence[Any]
+) -> list[Array | None]:
+    """Each part's labels as objects of one type, with None for a missing one. The first part sets the spelling."""
+    if threshold is not None and mapping:
+        raise DaframeError("Set dataset.threshold or dataset.classes, not both.")
+    if threshold is not None and cells.number(threshold, ".") is None:
+        raise DaframeError(f"dataset.threshold must be a number, not {threshold!r}.")
+    # "None" is a common name for a class.
+    markers = cells.MISSING - {"None"} | set(map(cells.key, missing))
+    renamed = {cells.key(old): new for old, new in (mapping or {}).items()}
+    spellings: dict[str, Any] = {}
+
+    def identify(cell: Any) -> str | None:
+        if (key := cells.key(cell)) in markers:
+            return None
+        if threshold is not None:
+            if not (values := cells.readings(key)):
+                raise DaframeError(f"dataset.threshold needs a numeric label, but there is the label {key!r}.")
+            cell = int(values.get(",", 0) > float(threshold) if "." not in values else values["."] > float(threshold))
+        elif (cell := renamed.get(key, cell)) is None:
+            return None
+        spellings.setdefault(key := cells.key(cell), cell)
+        return key
+
+    keyed = [None if part is None else cells.map_distinct(pd.Series(part), identify) for part in parts]
+    own = {key: spellings[key] for key in pd.unique(keyed[0]) if key is not None}
+    if all(isinstance(cell, bool) for cell in own.values()):
+        labels = {key: {"true": True, "false": False}.get(key, key) for key in spellings}
+    elif all(cells.readings(key) and not re.match(r"0\d|.*[^-+.,\deE]|.+-$", str(cell)) for key, cell in own.items()):
+        labels = {key: _as_number(key) for key in spellings}
+    else:
+        labels = {key: cells.text(cell) for key, cell in spellings.items()}
+    return [None if part is None else cells.map_distinct(pd.Series(part), labels.get) for part in keyed]
+
+
+def _as_number(key: str) -> Any:
+    if (whole := cells.position(key)) is not None:
+        return whole
+    value = cells.number(key, "," if "," in key else ".")
+    return key if value is None else int(value) if value.is_integer() else value
+
+
+def compact(labels: Array) -> Array:
+    """Labels without gaps in NumPy's own type for them."""
+    return labels if pd.isna(labels).any() or len(set(map(type, labels))) > 1 else np.array(labels.tolist())
+
+
+def compare(source: Array, other: Array | None, role: str, notes: list[str]) -> Array | None:
+    """Note the classes that only one side has, and return the labels that can be scored."""
+    if other is None or pd.isna(other).all():
+        return None
+    known, found = set(source.tolist()), set(other[~pd.isna(other)].tolist())
+    if not known & found:
+        notes.append(f"The {role}'s labels ({_sorted(found)}) are none of the source's classes, so it is not scored.")
+        return None
+    if gaps := pd.isna(other).sum():
+        notes.append(f"{gaps:,} {role} rows have no label: they are predicted, but not scored.")
+    if found - known:
+        notes.append(f"Only the {role} has the classes {_sorted(found - known)}: no model can predict them.")
+    if known - found:
+        notes.append(f"The {role} has no rows of the source's classes {_sorted(known - found)}.")
+    return compact(other)
+
+
+def _sorted(labels: set[Any]) -> str:
+    return listed(sorted(labels, key=lambda label: (isinstance(label, str), label)))

@@ -1,0 +1,194 @@
+"""The first step: raw rows, from any reader or caller, become rows like those of training."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from daframe.arrays import Array, Matrix, dense
+from daframe.datasets import cells
+from daframe.datasets.base import Rows
+from daframe.errors import DaframeError
+
+FEATURE_KINDS = ("number", "date", "category", "text")
+SAMPLE_CELLS = 200
+
+
+class Columns(TransformerMixin, BaseEstimator):
+    """Finds a table's columns by name, and gives each its type. A row's result doesn't depend on the other rows.
+
+    Parameters
+    ----------
+    kinds
+        For each column, one of `FEATURE_KINDS`, or why it is no feature.
+    layouts
+        If the training files had no header, the lists of columns that a table without names may have.
+    missing
+        Further values that mean "missing".
+    decimal, date_formats
+        How the training files wrote numbers and each column's dates, for cells that can be read in two ways.
+    reading
+        The readers' options for new files.
+    """
+
+    def __init__(
+        self,
+        kinds: dict[str, str],
+        layouts: Sequence[list[str]] = (),
+        missing: Sequence[Any] = (),
+        decimal: str | None = None,
+        date_formats: dict[str, str] | None = None,
+        reading: dict[str, Any] | None = None,
+    ) -> None:
+        self.kinds = kinds
+        self.layouts = layouts
+        self.missing = missing
+        self.decimal = decimal
+        self.date_formats = date_formats
+        self.reading = reading
+
+    def fit(self, X: Rows, y: object = None) -> Self:
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def transform(self, X: Rows, name: str = "The new rows") -> pd.DataFrame:
+        """The feature and id columns. `name` is for messages."""
+        wanted = [column for column, kind in self.kinds.items() if kind in (*FEATURE_KINDS, "id")]
+        rows = X if isinstance(X, pd.DataFrame) else pd.DataFrame(dense(X))
+        if [str(column) for column in rows.columns] == [str(i) for i in range(rows.shape[1])]:
+            # A bare array, or this step's own output, has just the wanted columns.
+            own = [wanted, [column for column in wanted if self.kinds[column] != "id"]]
+            own = [names for names in own if rows is not X or names == list(rows.columns)]
+            rows = by_position(rows, [*self.layouts, *own])
+        found = cells.match_all(wanted, rows.columns)
+        if absent := [column for column in wanted if column not in found and self.kinds[column] != "id"]:
+            raise DaframeError(
+                f"{name}: the columns differ from the source's. Missing: {listed(absent)}. Found: "
+                f"{listed(rows.columns)}. Add them, or adapt without them by dataset.drop."
+            )
+        if twice := set(rows.columns[rows.columns.duplicated()]) & set(found.values()):
+            raise DaframeError(f"{name}: more than one column is named {listed(twice)}.")
+        rows = rows.reset_index(drop=True)
+        numeric = [rows[found[column]] for column in found if self.kinds[column] == "number"]
+        decimal = decimal_mark(numeric, self.decimal, name) or "."
+        return pd.DataFrame({column: self._typed(column, rows[found[column]], decimal, name) for column in found})
+
+    def _typed(self, column: str, raw: pd.Series, decimal: str, name: str) -> Array | pd.Series:
+        kind = self.kinds[column]
+        if kind == "number":
+            try:
+                return cells.numbers(raw, decimal, self.missing)
+            except ValueError as error:
+                advice = "Mend it, list it in dataset.missing, or list the column in dataset.categorical."
+                raise cells.bad_cell(name, raw, error.args[0], f"which is not a number. {advice}") from None
+        if kind == "date":
+            return read_dates(raw, (self.date_formats or {}).get(column), self.missing, name)[1]
+        return raw if kind == "id" else pd.Series(cells.keys(raw, self.missing), dtype=object)
+
+
+class Width(TransformerMixin, BaseEstimator):
+    """Checks a matrix's width, and makes it dense or sparse as the training rows were.
+
+    Parameters
+    ----------
+    width, is_sparse
+        Those of the training rows.
+    first_index
+        The index that the training svmlight files gave to the first feature.
+    reading
+        The readers' options for new files.
+    """
+
+    def __init__(
+        self, width: int, is_sparse: bool = False, first_index: int = 0, reading: dict[str, Any] | None = None
+    ) -> None:
+        self.width = width
+        self.is_sparse = is_sparse
+        self.first_index = first_index
+        self.reading = reading
+
+    def fit(self, X: Rows, y: object = None) -> Self:
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def from_indexed(self, X: Matrix, name: str) -> Matrix:
+        """The rows of an svmlight file. Features that training never saw can't matter to the model, and are cut."""
+        if X[:, : self.first_index].nnz:
+            raise DaframeError(f"{name} uses the feature index 0, but the training files count from 1.")
+        X = X.copy()
+        X.resize(X.shape[0], self.first_index + self.width)
+        return X[:, self.first_index :]
+
+    def transform(self, X: Rows, name: str = "The new rows") -> Matrix:
+        try:
+            X = X if sparse.issparse(X) else np.atleast_2d(np.asarray(X, dtype=np.float64))
+        except (TypeError, ValueError) as error:
+            raise DaframeError(f"{name} must hold only numbers, like the source: {error}") from error
+        X = X if X.ndim == 2 else X.reshape(len(X), -1)
+        if X.shape[1] != self.width:
+            raise DaframeError(f"{name}: the columns differ: {X.shape[1]:,}, where the source has {self.width:,}.")
+        return sparse.csr_matrix(X, dtype=np.float64) if self.is_sparse else dense(X)
+
+
+def listed(names: Any) -> str:
+    """The first few of many names, for a message."""
+    names = list(names)
+    return ", ".join(map(repr, names[:12])) + (f" and {len(names) - 12:,} more" if len(names) > 12 else "")
+
+
+def by_position(rows: pd.DataFrame, layouts: Sequence[list[str]]) -> pd.DataFrame:
+    """A table without names under the first list of names that is as wide."""
+    names = next((layout for layout in layouts if len(layout) == rows.shape[1]), None)
+    if names is None and layouts:
+        widths = " or ".join(sorted({str(len(layout)) for layout in layouts}))
+        raise DaframeError(f"The columns differ: a table without a header has {rows.shape[1]}, and needs {widths}.")
+    return rows if names is None else rows.set_axis(names, axis=1)
+
+
+def decimal_mark(columns: Sequence[pd.Series], usual: str | None, name: str) -> str | None:
+    """The mark that a file's numbers show, else the `usual` one; None if no number has a comma."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    written = [column for column in columns if column.dtype.kind == "O"]
+    with_comma = []
+    for column in written:
+        strings = pa.chunked_array(pa.array(column.astype("string[pyarrow]")))
+        # Searching the raw bytes is far faster than searching each cell.
+        if any(b"," in data.to_pybytes() for chunk in strings.chunks if (data := chunk.buffers()[2])):
+            with_comma += [
+                (column, cell) for cell in pc.unique(strings.filter(pc.match_substring(strings, ",")))[:SAMPLE_CELLS]
+            ]
+    if not with_comma and usual != ",":
+        return None
+    samples = [cell.as_py() for _, cell in with_comma]
+    samples += [cell for column in written for cell in column[:SAMPLE_CELLS] if isinstance(cell, str)]
+    shown = {mark for found in map(cells.readings, samples) if len(found) == 1 for mark in found}
+    if len(shown) == 1:
+        return shown.pop()
+    unclear = [(column, cell) for column, cell in with_comma if len(cells.readings(cell)) == 2]
+    if usual is None and unclear:
+        problem = "where the comma may mark decimals or thousands. Set dataset.decimal=comma or point."
+        raise cells.bad_cell(name, *unclear[0], problem)
+    return usual or ("," if shown else None)
+
+
+def read_dates(raw: pd.Series, usual: str | None, missing: Sequence[Any], name: str) -> tuple[str, Array]:
+    """The format that reads a whole column, and the times. The `usual` one is taken if it can be."""
+    found = (usual and cells.dates(raw, [usual], missing)) or cells.dates(raw, cells.DATE_FORMATS, missing)
+    if len(found) == 1:
+        return found.popitem()
+    distinct = pd.Series(cells.keys(raw, missing)).dropna().unique()
+    if found:
+        problem = f"and its dates fit both {' and '.join(found)}. Choose with dataset.date_format."
+        raise DaframeError(f"{name}: column {raw.name!r} has {distinct[0]!r}, {problem}")
+    cell = next((cell for cell in distinct[:5000] if not cells.looks_like_date(cell)), None)
+    problem = "mixes ways of writing dates" if cell is None else f"has {cell[:60]!r}, which is not a date"
+    raise DaframeError(f"{name}: column {raw.name!r} {problem}. Mend it, or set dataset.date_format or dataset.drop.")

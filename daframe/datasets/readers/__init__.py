@@ -1,0 +1,61 @@
+"""A path → its rows, by the reader that its name calls for."""
+
+import lzma
+import zipfile
+import zlib
+from pathlib import Path
+
+import pandas as pd
+
+from daframe.datasets.limits import check_bytes, check_shape
+from daframe.datasets.readers import delimited, matrices, tables
+from daframe.datasets.readers.base import COMPRESSIONS, Content, Options, read_bytes
+from daframe.errors import DaframeError
+
+__all__ = ["Content", "Options", "read"]
+
+READERS = {
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), tables.read_excel),
+    **dict.fromkeys((".parquet", ".pq"), tables.read_parquet),
+    ".arff": tables.read_arff,
+    ".mat": matrices.read_mat,
+    ".npy": matrices.read_npy,
+    ".npz": matrices.read_npz,
+}
+SVMLIGHT = (".svmlight", ".svm", ".libsvm")
+PICKLES = (".pkl", ".pickle", ".joblib", ".pt", ".pth")
+
+
+def read(path: str | Path, options: Options) -> Content:
+    """Read one file, or one folder of images. Any file of an unknown kind is taken for text."""
+    path = Path(path) if Path(path).exists() else Path(path).expanduser()
+    if not path.exists():
+        raise DaframeError(f"The file {path} does not exist.")
+    try:
+        content = _read(path, options)
+    except DaframeError:
+        raise
+    except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile, zlib.error, lzma.LZMAError) as error:
+        reason = "it holds Python objects, which daframe never unpickles" if " objects" in str(error).lower() else error
+        raise DaframeError(f"{path.name} can't be read: {reason}") from error
+    if not content.rows.shape[0]:
+        raise DaframeError(f"{content.name} has no rows of data.")
+    if isinstance(content.rows, pd.DataFrame):
+        check_shape(*content.rows.shape, content.name)
+    return content
+
+
+def _read(path: Path, options: Options) -> Content:
+    check_bytes(path.stat().st_size, path.name)
+    packed = path.suffix.lower() in COMPRESSIONS
+    suffix = (path.with_suffix("") if packed else path).suffix.lower()
+    if suffix in PICKLES:
+        raise DaframeError(f"{path.name} is a pickle, which can run code when opened. Save it as Parquet, CSV or .npz.")
+    if suffix in READERS:
+        if packed and suffix != ".arff":
+            raise DaframeError(f"{path.name} must be unpacked first: only text files are read compressed.")
+        return READERS[suffix](path, options)
+    content = read_bytes(path)
+    if suffix in SVMLIGHT or (suffix not in (".csv", ".tsv") and matrices.is_svmlight(content)):
+        return matrices.read_svmlight(content, path.name, options)
+    return delimited.read_delimited(content, path.name, options)

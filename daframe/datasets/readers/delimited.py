@@ -1,0 +1,103 @@
+"""CSV, TSV and their kin, through Arrow's reader."""
+
+import codecs
+import csv
+import re
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.csv
+
+from daframe.datasets.limits import check_shape
+from daframe.datasets.readers.base import Content, Options
+from daframe.datasets.readers.grid import HEAD_ROWS, to_table
+from daframe.errors import DaframeError
+
+#: Of those that fit equally well the first wins: commas also occur within the cells of other files.
+DELIMITERS = "\t;,|"
+SAMPLE_BYTES = 2**20
+SAMPLE_LINES = 200
+
+
+def read_delimited(content: bytes, name: str, options: Options) -> Content:
+    """Every cell is read as text, so that the same rules give types to all files of a dataset."""
+    content = _as_utf8(content, name, options.encoding)
+    sample = content[:SAMPLE_BYTES].splitlines(keepends=True)[:SAMPLE_LINES]
+    lines = [line.decode(errors="replace") for line in sample if line.strip()]
+    if not lines:
+        raise DaframeError(f"{name} is empty.")
+    given = {"tab": "\t", "\\t": "\t", "space": " "}.get(options.delimiter or "", options.delimiter)
+    if given is not None and len(given) != 1:
+        raise DaframeError(f"dataset.delimiter must be one character, tab or space, not {given!r}.")
+    fits = {delimiter: _fit(lines, delimiter) for delimiter in given or DELIMITERS}
+    delimiter = max(fits, key=lambda candidate: fits[candidate][0])
+    width = fits[delimiter][1]
+    if delimiter == " " or (not given and width == 1 and re.fullmatch(r"[-+.\deE\s]+", lines[-1])):
+        tabbed = re.sub(rb"(?<=\S)[ \t]+(?=\S)", b"\t", content)
+        return read_delimited(tabbed, name, replace(options, delimiter="\t", encoding=None))
+    # The longest line of the sample gives a low count of the rows, without a pass over the file.
+    check_shape(len(content) // max(map(len, sample)) // 2, width, name)
+
+    ragged: list[Any] = []
+    skipped: list[int] = []
+
+    def skip_margins(row: Any) -> str:
+        """Lines above the table are titles; one of another width within it is damage."""
+        skipped.append(row.number)
+        if not row.text.strip(f" \t`{delimiter}"):
+            return "skip"
+        ragged.append(row)
+        return "skip" if row.number == len(skipped) <= HEAD_ROWS else "error"
+
+    names = [str(i) for i in range(width)]
+    try:
+        grid = pyarrow.csv.read_csv(
+            pa.BufferReader(content),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=max(2**22, 500 * width)),
+            pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, invalid_row_handler=skip_margins),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        if not ragged:
+            raise
+        raise _ragged(name, ragged[-1], delimiter) from None
+    table = to_table(grid, name, options)
+    if table.positional and ragged and ragged[-1].actual_columns > max(1, width / 2):
+        # What was passed over is as likely to be a damaged header or first row as a title.
+        raise _ragged(name, ragged[-1], delimiter)
+    return table
+
+
+def _as_utf8(content: bytes, name: str, encoding: str | None) -> bytes:
+    if content.isascii() and encoding is None:
+        return content
+    marked = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
+    try:
+        return content.decode(encoding or marked).removeprefix("\ufeff").encode()
+    except LookupError:
+        raise DaframeError(f"dataset.encoding={encoding} is not an encoding that Python knows.") from None
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise DaframeError(
+            f"{name} is not {error.encoding} text (line {line}). Save it as UTF-8, or set dataset.encoding: "
+            "Excel on Windows writes cp1252 in western Europe and the Americas."
+        ) from None
+
+
+def _fit(lines: list[str], delimiter: str) -> tuple[int, int]:
+    """How many lines this delimiter cuts into the same number of cells, above one, and that number."""
+    try:
+        widths = Counter(len(row) for row in csv.reader(lines, delimiter=delimiter))
+    except csv.Error:
+        return 0, 1
+    count, width = max(((count, width) for width, count in widths.items() if width > 1), default=(0, 1))
+    return (count, width) if 3 * count >= widths.total() else (0, 1)
+
+
+def _ragged(name: str, row: Any, delimiter: str) -> DaframeError:
+    return DaframeError(
+        f"{name}: row {row.number} has {row.actual_columns} cells where the others have {row.expected_columns}: "
+        f"{row.text[:80]!r}. Mend it or, if the separator is not {delimiter!r}, set dataset.delimiter."
+    )

@@ -1,0 +1,98 @@
+"""A grid of text, as delimited files and spreadsheets hold it → a table with named columns."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from daframe.datasets import cells
+from daframe.datasets.readers.base import Content, Options
+from daframe.errors import DaframeError
+
+#: The header is looked for in this many rows, and compared with this many below it.
+HEAD_ROWS = 30
+BODY_ROWS = 1000
+TOTALS = ("total", "totals", "grand total", "sum", "total:")
+
+
+def to_table(grid: pa.Table, name: str, options: Options) -> Content:
+    """Drop the blank rows and whatever is above the header. The cells stay text."""
+    grid = _without_blank_rows(grid)
+    if not grid.num_rows:
+        raise DaframeError(f"{name} is empty.")
+    head = [list(map(cells.text, row)) for row in zip(*grid[:HEAD_ROWS].to_pydict().values(), strict=True)]
+    start, has_header = _first_row(grid, head, options)
+    titles = head[start] if has_header else [""] * grid.num_columns
+    body = grid[start + has_header :]
+    # A separator at the end of each line makes a column with no name and no values.
+    used = [i for i, title in enumerate(titles) if title or not _is_empty(body[i])]
+    if has_header:
+        names = [titles[i] or f"Unnamed: {i}" for i in used]
+    else:
+        used = list(range(used[0], used[-1] + 1))
+        names = [str(i) for i in range(len(used))]
+    if repeated := [title for title, count in Counter(names).items() if count > 1]:
+        raise DaframeError(
+            f"{name} has more than one column named {repeated[0]!r}. Rename them or, if the first row is data, set "
+            "dataset.header=false."
+        )
+    body = body.select(used).rename_columns(names)
+    _refuse_totals(body, name)
+    return Content(name, body.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow")), positional=not has_header)
+
+
+def _is_blank(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.equal(pc.utf8_trim_whitespace(column), "")
+
+
+def _is_empty(column: pa.ChunkedArray) -> bool:
+    return all(pc.all(_is_blank(part), min_count=0).as_py() for part in (column[:1], column))
+
+
+def _without_blank_rows(grid: pa.Table) -> pa.Table:
+    blank = np.arange(grid.num_rows)
+    for column in grid.columns:
+        if not blank.size:
+            return grid
+        blank = blank[_is_blank(column.take(blank)).to_numpy()]
+    return grid.filter(~np.isin(np.arange(grid.num_rows), blank))
+
+
+def _first_row(grid: pa.Table, head: list[list[str]], options: Options) -> tuple[int, bool]:
+    """The row at which the table begins, and whether that is a header."""
+    known = {cells.fold(name) for name in options.names if cells.position(name) is None}
+    shared = [len(known.intersection(map(cells.fold, row))) for row in head]
+    filled = np.array([sum(map(bool, row)) for row in head])
+    wide = filled > np.median(filled) / 2
+    if options.header is not False and max(shared * wide):
+        return int(np.argmax(shared * wide)), True
+    start = int(wide.argmax())
+    has_header = options.header
+    if has_header is None:
+        has_header = _is_header(head[start], grid[start + 1 : start + BODY_ROWS], options.names)
+    # Without a header, only a lone cell is taken for a title: a row of data may have many gaps.
+    return (start, True) if has_header else (int((filled >= min(2, filled.max())).argmax()), False)
+
+
+def _is_header(row: list[str], body: pa.Table, names: Sequence[str]) -> bool:
+    if row == [str(i) for i in range(len(row))] and (len(row) > 3 or set(row) <= set(names)):
+        return True  # What pandas writes for columns that have no names.
+    below = body.to_pydict().values()
+    named = unnamed = 0
+    for cell, column in zip(row, below, strict=True):
+        if cell not in cells.MISSING:
+            is_value = bool(cells.readings(cell)) or cell in map(str.strip, column)
+            unnamed += is_value
+            named += not is_value and any(map(cells.readings, column[:5]))
+    # A name above numbers settles it. Otherwise a row of data is one that has numbers, or values that recur below.
+    return named > 0 or unnamed < max(1, len(row) / 4)
+
+
+def _refuse_totals(body: pa.Table, name: str) -> None:
+    for column in body.columns if body.num_rows > 2 else ():
+        last = column[-1].as_py()
+        if cells.fold(last) in TOTALS and pc.sum(pc.equal(column, last)).as_py() == 1:
+            raise DaframeError(f"{name} ends with a row of totals ({last!r}), which is no example. Remove it.")

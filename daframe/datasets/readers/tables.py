@@ -1,0 +1,66 @@
+"""Excel, Parquet and ARFF files."""
+
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from daframe.datasets import cells
+from daframe.datasets.limits import check_bytes, check_shape
+from daframe.datasets.readers.base import Content, Options, check_archive, read_bytes
+from daframe.datasets.readers.grid import to_table
+from daframe.errors import DaframeError
+
+
+def read_excel(path: Path, options: Options) -> Content:
+    """The sheet that is asked for, or the only one with cells, or the only one with the known columns."""
+    if path.suffix.lower() != ".xls":
+        check_archive(path)
+    with pd.ExcelFile(path, engine="calamine") as book:
+        names = [str(name) for name in book.sheet_names]
+        if options.sheet is not None:
+            names = [cells.locate(options.sheet, names, f"sheet of {path.name}:")]
+        sheets = {name: book.parse(name, header=None, dtype=str, na_filter=False) for name in names}
+    sheets = {name: sheet.fillna("") for name, sheet in sheets.items() if not sheet.empty}
+    known = set(map(cells.fold, options.names))
+    shared = {name: len(known & set(map(cells.fold, sheet[:30].to_numpy().flat))) for name, sheet in sheets.items()}
+    best = [name for name in sheets if shared[name] == max(shared.values())]
+    if len(best) != 1:
+        raise DaframeError(
+            f"{path.name} has the sheets {', '.join(best)}. Choose with dataset.sheet and dataset.target_sheet."
+            if best
+            else f"{path.name} is empty."
+        )
+    sheet = sheets[best[0]]
+    grid = pa.table({str(i): pa.array(column, pa.large_string()) for i, column in sheet.items()})
+    return to_table(grid, path.name, options)
+
+
+def read_parquet(path: Path, options: Options) -> Content:
+    import pyarrow.parquet
+
+    with pyarrow.parquet.ParquetFile(path) as file:
+        about = file.metadata
+        check_shape(about.num_rows, about.num_columns, path.name)
+        check_bytes(sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups)), path.name)
+        table = file.read()
+    # A list or a record in a cell has no place among features until it is spread over columns.
+    if nested := [field.name for field in table.schema if pa.types.is_nested(field.type)]:
+        raise DaframeError(f"{path.name}: column {nested[0]!r} holds lists or records. Give each value a column.")
+    rows = table.to_pandas(integer_object_nulls=True)
+    rows = rows.reset_index(drop=not any(rows.index.names))
+    return Content(path.name, rows.rename(columns=cells.text))
+
+
+def read_arff(path: Path, options: Options) -> Content:
+    """Dense or sparse rows, as a table. Nominal attributes come as pandas categories."""
+    import arff
+
+    try:
+        document = arff.loads(read_bytes(path).decode(options.encoding or "utf-8-sig"))
+    except arff.ArffException as error:
+        raise DaframeError(f"{path.name} can't be read as ARFF: {error}") from error
+    types = dict(document["attributes"])
+    rows = pd.DataFrame(document["data"], columns=list(types))
+    nominal = {name: "category" for name, kind in types.items() if isinstance(kind, list)}
+    return Content(path.name, rows.astype(nominal).rename(columns=cells.text))

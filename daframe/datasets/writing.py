@@ -1,0 +1,24 @@
+"""CSV files that a spreadsheet opens without running anything in them."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+
+def write_csv(frame: pd.DataFrame, path: str | Path) -> None:
+    """Write UTF-8 without the index. Text that a spreadsheet would run gets a leading apostrophe; numbers don't."""
+    safe = frame.copy(deep=False)
+    for position, dtype in enumerate(frame.dtypes):
+        if dtype.kind not in "biufmM":
+            safe.isetitem(position, pd.Series(map(_as_text, frame.iloc[:, position]), frame.index, dtype=object))
+    # With both characters in the line end, a cell that holds either is quoted.
+    safe.to_csv(path, index=False, header=[_as_text(name) for name in frame.columns], lineterminator="\r\n")
+
+
+def _as_text(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell

@@ -1,0 +1,10 @@
+"""What the preparation did to each column."""
+
+from daframe.datasets.preparation import Preparation
+from daframe.experiment.context import Run
+
+
+def evaluate(run: Run) -> None:
+    """Add the table `columns`: column, kind and treatment."""
+    if isinstance(run.predictor.preprocessor, Preparation):
+        run.result.tables["columns"] = run.predictor.preprocessor.treatments()
