@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from daframe import registry
 from daframe.datasets import Domains
-from daframe.experiment import decisions, estimate, labelling, parts, scores, shift, theory, verdict, views
+from daframe.experiment import columns, decisions, estimate, labelling, parts, scores, shift, theory, verdict, views
 from daframe.experiment.context import Run
 from daframe.experiment.predictor import Predictor
 from daframe.experiment.result import Result
@@ -36,7 +36,7 @@ def run(config: dict[str, Any], data: Domains) -> Result:
     result.predictor = fitted.predictor
     result.predictions = fitted.predictor.predict(data.X_target, fitted.task.X_target)
     fitted.predicted = np.asarray(fitted.encode(result.predictions["prediction"]))
-    steps = (scores.evaluate, *(DIAGNOSTICS if config.get("diagnostics", True) else ()))
+    steps = (scores.evaluate, columns.evaluate, *(DIAGNOSTICS if config.get("diagnostics", True) else ()))
     for step in track(steps, "Evaluating", len(steps)):
         step(fitted)
     result.log("seconds/total", time.perf_counter() - started)
