@@ -117,9 +117,14 @@ class Densities:
         return Integrals(source, target, restricted, l1, chi2)
 
 
-@lru_cache(maxsize=24)
+_cover = lru_cache(maxsize=24)(cover)
+
+
 def _grid(densities: Densities, depth: float) -> Grid:
-    return cover(densities.source, densities.target, densities.noise, densities.reach, densities.resolution, depth)
+    grid = _cover(densities.source, densities.target, densities.noise, densities.reach, densities.resolution, depth)
+    if grid is None:
+        raise DaframeError(f"Noise of {densities.noise:g} is too fine to integrate: see the estimate.")
+    return grid
 
 
 @lru_cache(maxsize=256)

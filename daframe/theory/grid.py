@@ -11,13 +11,12 @@ from itertools import product
 import numpy as np
 
 from daframe.arrays import Array
-from daframe.errors import DaframeError
 
 LogDensity = Callable[[Array], Array]
 
 #: An integrand is negligible below e^−DEPTH of its scale.
 DEPTH = 20.0
-MAX_CELLS = 600_000
+MAX_CELLS = 400_000
 
 
 @dataclass(frozen=True)
@@ -57,14 +56,19 @@ class Grid:
         return Grid(points, step, source(points) + 2 * np.log(step), target(points) + 2 * np.log(step), np.inf)
 
 
-def cover(source: LogDensity, target: LogDensity, noise: float, reach: float, resolution: float, depth: float) -> Grid:
-    """The cells that hold either domain's mass, or where a χ² integrand is within e^−depth of its peak."""
+def cover(
+    source: LogDensity, target: LogDensity, noise: float, reach: float, resolution: float, depth: float
+) -> Grid | None:
+    """The cells that hold either domain's mass, or where a χ² integrand is within e^−depth of its peak.
+
+    None if that takes more than MAX_CELLS.
+    """
     # Beyond 6 reaches, a point is less than √2 times as far from the source as from the target, and T²/S decays.
     levels = int(np.ceil(np.log2(2 * (6 * reach / noise + 20) * resolution)))
     points, height = np.zeros((1, 2)), -np.log(2 * np.pi * noise**2)
     for level in reversed(range(levels)):
         if 4 * len(points) > MAX_CELLS or levels > 30:
-            raise DaframeError(f"Noise of {noise:g} is too fine to integrate on {MAX_CELLS:,} cells.")
+            return None
         step = noise / resolution * 2**level
         points = _split(points, step, 2)
         logs = source(points), target(points)

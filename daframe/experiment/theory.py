@@ -1,0 +1,40 @@
+"""What the two papers can say about a run: divergences, goodness, the worst margin and the bounds."""
+
+from daframe import registry
+from daframe.divergences.base import MIN_ROWS
+from daframe.experiment import theory_bounds, theory_goodness
+from daframe.experiment.context import Run
+from daframe.experiment.theory_sample import Margins, Sample, explain
+from daframe.methods import SimilarityMethod
+
+NEED_A_MODEL = ("goodness/source", "goodness/target", "margin/worst", *theory_bounds.BOUNDS)
+MEANINGS = {
+    "h": "How well a similarity classifier tells the domains apart on held-out rows: 0 is not at all, 2 is always.",
+    "proxy_a": "How well a linear classifier tells the domains apart on held-out rows: 0 is not at all, 2 is always.",
+    "mmd": "The squared distance between the domains' means in a Gaussian kernel's space: 0 for equal domains.",
+    "wasserstein": "How far rows must move, in the features' units, to turn the source into the target.",
+}
+
+
+def evaluate(run: Run) -> None:
+    """Log `divergence/…` for every method and, for a similarity classifier, `goodness/…`, `margin/…` and `bound/…`."""
+    sample = Sample.of(run)
+    _distances(run, sample)
+    log_ratio = theory_bounds.divergences(run, sample)
+    if not isinstance(run.method, SimilarityMethod):
+        run.result.absent |= dict.fromkeys(NEED_A_MODEL, "The theory covers only similarity classifiers.")
+        return
+    margins = Margins.of(run, run.method, sample)
+    theory_goodness.evaluate(run, run.method, sample, margins)
+    theory_bounds.bounds(run, run.method.model_, sample, margins, log_ratio)
+
+
+def _distances(run: Run, sample: Sample) -> None:
+    chosen = run.config.get("divergence") or {"name": "h"}
+    for name, spec in {"h": "h", chosen["name"]: chosen}.items():
+        if not sample.comparable:
+            run.result.absent[f"divergence/{name}"] = f"It needs at least {MIN_ROWS} rows of each domain."
+            continue
+        value = registry.make("divergence", spec)(sample.X_source, run.task.X_target, run.task.seed)
+        meaning = MEANINGS.get(name, "A distance between the domains: 0 for equal ones.")
+        explain(run, f"divergence/{name}", value, meaning)
