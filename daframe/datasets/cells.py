@@ -88,6 +88,14 @@ def keys(column: pd.Series, missing: Iterable[Any] = ()) -> Array:
     return map_distinct(column, lambda cell: None if (found := key(cell)) in markers else found)
 
 
+def decimal_setting(setting: str | None) -> str | None:
+    """The mark that a value of `dataset.decimal` stands for."""
+    marks = {None: None, "point": ".", "comma": ",", ".": ".", ",": ","}
+    if setting not in marks:
+        raise unknown("value of dataset.decimal:", setting, ["point", "comma"])
+    return marks[setting]
+
+
 @cache
 def _number_pattern(decimal: str) -> re.Pattern[str]:
     mark, group = re.escape(decimal), "[, ']" if decimal == "." else "[. ']"

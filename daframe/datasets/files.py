@@ -16,8 +16,6 @@ from daframe.datasets.readers import Content, Options, read
 from daframe.errors import DaframeError, unknown
 from daframe.registry import register
 
-DECIMALS = {None: None, "point": ".", "comma": ",", ".": ".", ",": ","}
-
 
 def as_list(value: Any) -> list[Any]:
     """A setting that may be nothing, one value or several."""
@@ -116,8 +114,6 @@ class Files(Dataset):
     def load(self, seed: int) -> Domains:
         if not self.source or (self.target is None and self.domain is None):
             raise DaframeError("dataset=files needs dataset.source, and dataset.target or dataset.domain.")
-        if self.decimal not in DECIMALS:
-            raise unknown("value of dataset.decimal:", self.decimal, ["point", "comma"])
         check_scaling(self.scaling)
         parts, reading = self._read()
         first = parts[0].content
@@ -181,13 +177,13 @@ class Files(Dataset):
             )
         label = find("label") if first.labels is None else []
         return Roles(
-            *(next(iter(found), None) for found in (label, find("domain"), find("id"))),
+            *(next(iter(found), None) for found in (label, find("domain"), find("id") or [first.id_column])),
             drop=find("drop"),
             categorical=find("categorical"),
             columns=columns,
             positional=first.positional,
             missing=as_list(self.missing),
-            decimal=DECIMALS[self.decimal],
+            decimal=cells.decimal_setting(self.decimal),
             date_format=self.date_format,
         )
 

@@ -18,16 +18,27 @@ ABSENT = ""
 
 
 class Encoder(TransformerMixin, BaseEstimator):
-    """Numbers and dates come first, with their gaps; then the indicators of categories and the topics of texts."""
+    """Numbers and dates come first, with their gaps; then the indicators of categories and the topics of texts.
 
-    def __init__(self, kinds: dict[str, str]) -> None:
+    Parameters
+    ----------
+    kinds
+        The kind of each feature column.
+    categories
+        The values of the category columns, if they are known. By default the commonest of those seen.
+    """
+
+    def __init__(self, kinds: dict[str, str], categories: dict[str, list[str]] | None = None) -> None:
         self.kinds = kinds
+        self.categories = categories
 
     def fit(self, X: pd.DataFrame, y: object = None) -> Self:
         self.measured_ = [name for name, kind in self.kinds.items() if kind in ("number", "date")]
         self.categories_, self.n_categories_, self.texts_ = {}, {}, {}
         for name, kind in self.kinds.items():
-            if kind == "category":
+            if kind == "category" and self.categories:
+                self.categories_[name], self.n_categories_[name] = self.categories[name], len(self.categories[name])
+            elif kind == "category":
                 counts = X[name].fillna(ABSENT).value_counts().sort_index().sort_values(ascending=False, kind="stable")
                 self.categories_[name], self.n_categories_[name] = sorted(counts.index[:MAX_CATEGORIES]), len(counts)
             elif kind == "text":

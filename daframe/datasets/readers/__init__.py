@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from daframe.datasets.limits import check_bytes, check_shape
-from daframe.datasets.readers import delimited, matrices, tables
+from daframe.datasets.readers import delimited, folders, matrices, tables
 from daframe.datasets.readers.base import COMPRESSIONS, Content, Options, read_bytes
 from daframe.errors import DaframeError
 
@@ -46,6 +46,8 @@ def read(path: str | Path, options: Options) -> Content:
 
 
 def _read(path: Path, options: Options) -> Content:
+    if path.is_dir():
+        return folders.read_images(path, options)
     check_bytes(path.stat().st_size, path.name)
     packed = path.suffix.lower() in COMPRESSIONS
     suffix = (path.with_suffix("") if packed else path).suffix.lower()

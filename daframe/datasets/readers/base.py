@@ -55,6 +55,8 @@ class Content:
     positional: bool = False
     #: An svmlight file was read as if its indices began at 0, and is as wide as its largest.
     indexed: bool = False
+    #: The column that names the rows, where the reader itself made one.
+    id_column: str | None = None
     notes: list[str] = field(default_factory=list)
 
 

@@ -1,0 +1,108 @@
+"""What the named benchmarks share: a choice of two domains, sampling and the preparation."""
+
+from abc import abstractmethod
+from itertools import permutations
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from daframe.arrays import Array
+from daframe.datasets import classes
+from daframe.datasets.base import Dataset, Domains, Rows
+from daframe.datasets.preparation import Columns, Encoder, Preparation, Projection, Scaler, Width
+from daframe.errors import DaframeError, unknown
+
+Sample = tuple[Rows, Array]
+
+
+class Benchmark(Dataset):
+    """Public data with named domains. After the scaling, more than 130 columns are reduced to 100 by PCA.
+
+    Parameters
+    ----------
+    source, target
+        Two of `domains`.
+    max_rows
+        Each domain is cut to a random sample of this size.
+    held_out
+        The share of the target's rows that is set aside first, to be scored but not adapted on.
+    """
+
+    domains: ClassVar[tuple[Any, ...]]
+    #: The domains that conventionally serve as the source, if not all do.
+    sources: ClassVar[tuple[Any, ...]] = ()
+    scaling: ClassVar[str] = "standard"
+    #: For svmlight files, the index of the first feature.
+    first_index: ClassVar[int] = 0
+
+    def __init__(
+        self, source: str | int, target: str | int, max_rows: int | None = None, held_out: float = 0.0
+    ) -> None:
+        self.source = source
+        self.target = target
+        self.max_rows = max_rows
+        self.held_out = held_out
+
+    @abstractmethod
+    def read(self, domain: Any) -> Sample:
+        """All raw rows of a domain, and their labels."""
+
+    def read_test(self, domain: Any) -> Sample | None:
+        """A domain's conventional test set, if it has one."""
+        return None
+
+    def categories(self) -> dict[str, list[str]] | None:
+        """All values of each category column, if they are fixed."""
+        return None
+
+    @classmethod
+    def tasks(cls) -> list[dict[str, Any]]:
+        """The settings of each source-target pair, for `pairs=all`."""
+        pairs = permutations(cls.domains, 2)
+        return [
+            {"source": source, "target": target} for source, target in pairs if source in (cls.sources or cls.domains)
+        ]
+
+    def domain(self, name: object) -> Any:
+        """The domain of that name, in any letter case."""
+        for domain in self.domains:
+            if str(domain) == str(name).lower():
+                return domain
+        raise unknown("domain", name, self.domains)
+
+    def load(self, seed: int) -> Domains:
+        source, target = self.domain(self.source), self.domain(self.target)
+        if source == target:
+            raise DaframeError(f"dataset.source and dataset.target are both {source}. Choose two of {self.domains}.")
+        if not 0 <= self.held_out < 1 or (self.max_rows is not None and self.max_rows < 2):
+            raise DaframeError("dataset.held_out must be from 0 to below 1, and dataset.max_rows at least 2.")
+        (X, y), _ = self._draw(self.read(source), 0, seed)
+        (X_target, y_target), test = self._draw(self.read(target), self.held_out, seed)
+        if test is None and (test := self.read_test(target)) is not None:
+            test = self._draw(test, 0, seed)[0]
+        notes: list[str] = []
+        classes.compare(y, y_target, "target", notes)
+        X_test, y_test = test or (None, None)
+        return Domains(X, y, X_target, y_target, X_test, y_test, preprocessor=self._preparation(X), notes=notes)
+
+    def _draw(self, sample: Sample, held_out: float, seed: int) -> tuple[Sample, Sample | None]:
+        X, y = sample
+
+        def take(rows: Array) -> Sample:
+            rows = np.sort(rows) if self.max_rows is None else rows[: self.max_rows]
+            return X.iloc[rows].reset_index(drop=True) if isinstance(X, pd.DataFrame) else X[rows], y[rows]
+
+        order = np.random.default_rng(seed).permutation(len(y))
+        kept = max(1, len(y) - round(held_out * len(y)))
+        return take(order[:kept]), take(order[kept:]) if kept < len(y) else None
+
+    def _preparation(self, X: Rows) -> Preparation:
+        steps: list[tuple[str, Any]]
+        if isinstance(X, pd.DataFrame):
+            kinds = {name: "number" if dtype.kind == "f" else "category" for name, dtype in X.dtypes.items()}
+            steps = [("columns", Columns(kinds)), ("encode", Encoder(kinds, self.categories()))]
+        else:
+            steps = [("width", Width(X.shape[1], sparse.issparse(X), self.first_index))]
+        return Preparation([*steps, ("scale", Scaler(self.scaling)), ("project", Projection())])

@@ -1,0 +1,38 @@
+"""A new file, read as a model's training files were."""
+
+from copy import copy
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from daframe.datasets import cells
+from daframe.datasets.base import Rows
+from daframe.datasets.preparation import Columns, Preparation, Width
+from daframe.datasets.readers import Options, read
+
+
+def read_new_rows(path: str | Path, preprocessor: Any, settings: dict[str, Any]) -> tuple[Rows, list[str]]:
+    """The rows for a model with this preprocessor, and notes on them. `settings` are keys of `dataset=files`."""
+    intake = copy(preprocessor.intake) if isinstance(preprocessor, Preparation) else None
+    known = {"width": intake.width} if isinstance(intake, Width) else {"names": list(intake.kinds)} if intake else {}
+    spelling = {key: settings[key] for key in ("decimal", "date_format") if key in settings}
+    options = (
+        known | (getattr(intake, "reading", None) or {}) | {key: settings[key] for key in settings.keys() - spelling}
+    )
+    content = read(path, Options(**options | {"names": tuple(options.get("names", ()))}))
+    if isinstance(intake, Columns):
+        if "decimal" in spelling:
+            intake.decimal = cells.decimal_setting(spelling["decimal"])
+        if "date_format" in spelling:
+            intake.date_formats = dict.fromkeys(intake.kinds, spelling["date_format"])
+        return intake.transform(content.rows, content.name), content.notes
+    rows = content.rows
+    if isinstance(rows, pd.DataFrame):
+        # A model of bare numbers knows no names, so every column is a feature.
+        kinds = dict.fromkeys(rows.columns, "number")
+        numbers = Columns(kinds, decimal=cells.decimal_setting(spelling.get("decimal")))
+        rows = rows if intake is None and preprocessor is not None else numbers.transform(rows, content.name)
+    if isinstance(intake, Width):
+        rows = intake.transform(intake.from_indexed(rows, content.name) if content.indexed else rows, content.name)
+    return rows, content.notes
