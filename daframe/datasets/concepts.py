@@ -118,7 +118,7 @@ class Concepts(Dataset):
         if shared := [name for name in source if name in target]:
             return shared
         raise DaframeError(
-            f"The corpora share no concept that has positives and negatives: the source has {', '.join(source) or 'none'}"
+            f"The corpora share no concept with positives and negatives: the source has {', '.join(source) or 'none'}"
             f", and the target {', '.join(target) or 'none'}. Match their names with dataset.rename."
         )
 

@@ -101,7 +101,7 @@ class HeartDisease(Benchmark):
 
     domains = ("cleveland", "hungarian", "va", "switzerland")
     sources = ("cleveland", "hungarian")
-    columns = ["age", "sex", "cp", "trestbps", "chol", "fbs", "restecg", "thalach", "exang", "oldpeak"]
+    columns = ("age", "sex", "cp", "trestbps", "chol", "fbs", "restecg", "thalach", "exang", "oldpeak")
 
     def read(self, domain: str) -> Sample:
         table = _content(f"heart_disease/processed.{domain}.data").rows
@@ -125,31 +125,12 @@ class Mushroom(Benchmark):
 
     domains = ("enlarging", "tapering")
     scaling = "unit_rows"
-    columns = [
-        "class",
-        "cap-shape",
-        "cap-surface",
-        "cap-color",
-        "bruises",
-        "odor",
-        "gill-attachment",
-        "gill-spacing",
-        "gill-size",
-        "gill-color",
-        "stalk-shape",
-        "stalk-root",
-        "stalk-surface-above-ring",
-        "stalk-surface-below-ring",
-        "stalk-color-above-ring",
-        "stalk-color-below-ring",
-        "veil-type",
-        "veil-color",
-        "ring-number",
-        "ring-type",
-        "spore-print-color",
-        "population",
-        "habitat",
-    ]
+    columns = (
+        *("class", "cap-shape", "cap-surface", "cap-color", "bruises", "odor", "gill-attachment", "gill-spacing"),
+        *("gill-size", "gill-color", "stalk-shape", "stalk-root", "stalk-surface-above-ring"),
+        *("stalk-surface-below-ring", "stalk-color-above-ring", "stalk-color-below-ring", "veil-type", "veil-color"),
+        *("ring-number", "ring-type", "spore-print-color", "population", "habitat"),
+    )
 
     def read(self, domain: str) -> Sample:
         table = self._table()
@@ -160,5 +141,5 @@ class Mushroom(Benchmark):
         return {name: sorted(column.fillna(ABSENT).unique()) for name, column in self._table().items()}
 
     def _table(self) -> pd.DataFrame:
-        table = _content("mushroom/agaricus-lepiota.data", header=False).rows.set_axis(self.columns, axis=1)
+        table = _content("mushroom/agaricus-lepiota.data", header=False).rows.set_axis(list(self.columns), axis=1)
         return pd.DataFrame({name: cells.keys(column) for name, column in table.items()}, dtype=object)
