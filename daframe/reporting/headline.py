@@ -1,6 +1,7 @@
 """The few figures that open the terminal summary and the report."""
 
 import textwrap
+from pathlib import PurePath
 from typing import NamedTuple
 
 import pandas as pd
@@ -41,8 +42,14 @@ def key_figures(result: Result) -> list[KeyFigure]:
 
 def title(result: Result) -> str:
     dataset, method = (result.config.get(kind) or {} for kind in ("dataset", "method"))
-    pair = f": {dataset['source']} → {dataset['target']}" if dataset.get("source") and dataset.get("target") else ""
-    return f"{method.get('name', 'A method')} on {dataset.get('name', 'a dataset')}{pair}"
+    source, target = (_file_names(dataset.get(domain)) for domain in ("source", "target"))
+    data = [dataset.get("name", "a dataset"), " → ".join(filter(None, [source, target]))]
+    return f"{method.get('name', 'A method')} on {' '.join(data[data[0] == 'files' :]).strip()}"
+
+
+def _file_names(paths: object) -> str:
+    listed = paths if isinstance(paths, list) else [] if paths is None else [paths]
+    return " + ".join(PurePath(str(path)).name for path in listed)
 
 
 def sentences(result: Result, table: str) -> list[str]:

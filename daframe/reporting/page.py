@@ -12,7 +12,7 @@ from daframe.reporting.figures import save_figure
 from daframe.reporting.headline import key_figures, sentences, title
 from daframe.reporting.plots import run_figures
 from daframe.reporting.runs import flatten
-from daframe.reporting.tables import cell, render
+from daframe.reporting.tables import render
 
 _SCORES = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "f1": "F1", "auc": "AUC"}
 _DOMAINS = {"source": "source (training rows)", "target": "target", "test": "held-out target"}
@@ -26,8 +26,7 @@ def write_report(result: Result, folder: Path | str, formats: Iterable[str] = ()
         name: embedded(save_figure(figure, folder / "figures", name, dict.fromkeys(["png", *formats]))[0])
         for name, figure in run_figures(result)
     }
-    return write_page(
-        folder / "report.html",
+    page = fill(
         "report.html",
         title=title(result),
         result=result,
@@ -40,13 +39,15 @@ def write_report(result: Result, folder: Path | str, formats: Iterable[str] = ()
         metrics=pd.DataFrame(sorted(result.metrics.items()), columns=["metric", "value"]),
         absent=pd.DataFrame(sorted(result.absent.items()), columns=["metric", "why it is absent"]),
     )
+    (folder / "report.html").write_text(page, encoding="utf-8")
+    return folder / "report.html"
 
 
 def embedded(png: Path) -> str:
     return "data:image/png;base64," + base64.b64encode(png.read_bytes()).decode()
 
 
-def write_page(path: Path, template: str, **values: Any) -> Path:
+def fill(template: str, **values: Any) -> str:
     """Fill a template, with everything escaped."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
     from markupsafe import Markup
@@ -54,9 +55,7 @@ def write_page(path: Path, template: str, **values: Any) -> Path:
     pages = Environment(loader=PackageLoader("daframe.reporting"), autoescape=True, undefined=StrictUndefined)
     pages.filters["table"] = lambda frame: Markup(f'<div class="scroll">{render(frame, "html")}</div>')
     pages.filters["percent"] = lambda share: f"{share:.0%}"
-    pages.filters["cell"] = cell
-    path.write_text(pages.get_template(template).render(values), encoding="utf-8")
-    return path
+    return pages.get_template(template).render(values)
 
 
 def _scores(result: Result) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import pandas as pd
 from daframe.experiment.result import Result
 
 #: Settings that don't change what is learnt or measured, and the seed, over which tables average.
-INCIDENTAL = {"seed", "name", "output_dir", "n_jobs", "study", "diagnostics", "report", "rerun", "force", "experiment"}
+INCIDENTAL = {"seed", "name", "output_dir", "n_jobs", "study", "diagnostics", "rerun", "sweep", "experiment"}
 ORACLE_MARK = " (oracle)"
 _SHARES = ("accuracy", "balanced_accuracy", "f1", "auc", "agreement", "unsure")
 
@@ -40,8 +40,8 @@ def settings_of(result: Result) -> dict[str, Any]:
 def differences(settings: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
     """For each run, only the settings needed to tell it from the others.
 
-    A method brings its own parts and parameters, so most keys that differ say nothing new. The runs are split by one key
-    after another, names first, and a key is kept only where it splits a group further.
+    A method brings its own parts and parameters, so most keys that differ say nothing new. The runs are split by one
+    key after another, names first, and a key is kept only where it splits a group further.
     """
     keys = dict.fromkeys(key for each in settings for key in each)
     kept: list[dict[str, Any]] = [{} for _ in settings]

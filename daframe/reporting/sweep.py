@@ -36,17 +36,18 @@ def write_sweep(results: Sequence[Result], folder: Path | str) -> str:
     blocks = ["\n".join(["Mean ± deviation over seeds; accuracies in percent.", *lines])]
     if metrics:
         save_figure(sweep_figure(results, metrics[0]), folder, "sweep")
+    return "\n\n".join([*blocks, *write_studies(results, folder)])
+
+
+def write_studies(results: Sequence[Result], folder: Path) -> list[str]:
+    """Write the files of each study that the runs name, and return what each prints."""
+    known, texts = [module.name for module in iter_modules(studies.__path__)], []
     for study in dict.fromkeys(result.config["study"] for result in results if result.config.get("study")):
+        if study not in known:
+            raise unknown("study", study, known)
         own = [result for result in results if result.config.get("study") == study]
-        blocks.append(write_study(study, own, folder))
-    return "\n\n".join(blocks)
-
-
-def write_study(study: str, results: Sequence[Result], folder: Path) -> str:
-    known = [module.name for module in iter_modules(studies.__path__)]
-    if study not in known:
-        raise unknown("study", study, known)
-    return import_module(f"{studies.__name__}.{study}").write(results, folder)
+        texts.append(import_module(f"{studies.__name__}.{study}").write(own, folder))
+    return texts
 
 
 def sweep_table(results: Sequence[Result], metrics: Sequence[str]) -> pd.DataFrame:

@@ -1,0 +1,85 @@
+"""Whether new rows still look like the target that a model was adapted to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from daframe.arrays import Matrix, sample_rows
+from daframe.diagnostics.columns import MAX_ARRAY_COLUMNS, MAX_ROWS, Profile, as_frame, gap, kinds_of
+from daframe.diagnostics.findings import column_name, named
+from daframe.diagnostics.projection import Projection
+
+REFERENCE_ROWS = 1000
+DIRECTIONS = 8
+
+
+@dataclass(frozen=True)
+class Drift:
+    """The target's distribution in each raw column, and along the main directions of the prepared rows.
+
+    It is stored with the model, so its fields must keep their meaning. Each column is sorted on its own, so it holds
+    values of the target but none of its rows.
+    """
+
+    names: list[Any]
+    columns: list[Profile]
+    projection: Projection
+    directions: list[Profile]
+
+    @classmethod
+    def fit(cls, rows: Any, prepared: Matrix, kinds: Mapping[Any, str] | None = None) -> "Drift":
+        """From the target's raw rows (a DataFrame or a matrix) and the same rows as numbers.
+
+        `kinds` names a frame's columns to watch, as for `compare_columns`.
+        """
+        frame = _frame(rows)
+        kinds = kinds_of(frame) if kinds is None else kinds
+        columns = [Profile.of(frame[name], kind, REFERENCE_ROWS) for name, kind in kinds.items()]
+        # Rows spread more along directions that were fitted to them, so other rows must give the reference.
+        order = np.random.default_rng(0).permutation(prepared.shape[0])
+        cut = min(REFERENCE_ROWS // 2, len(order) // 3 + 1)
+        projection = Projection.fit(prepared[order[:cut]], DIRECTIONS)
+        return cls(list(kinds), columns, projection, _profiles(projection, prepared[order[cut:][:REFERENCE_ROWS]]))
+
+    def check(self, rows: Any, prepared: Matrix) -> list[str]:
+        """Sentences on how these rows differ from the target; none for at least 99% of fresh samples of it."""
+        if not prepared.shape[0]:
+            return []
+        frame, count = _frame(rows), len(self.columns) + len(self.directions)
+        changes = []
+        for name, old in zip(self.names, self.columns, strict=True):
+            new = Profile.of(frame[name], old.kind) if name in frame else old
+            found = gap(old, new, count)
+            if found.missing_changed:
+                changes.append((found.shift, f"{column_name(name)} (missing {old.missing:.0%} → {new.missing:.0%})"))
+            elif found.values_changed:
+                typical = f" (typically {old.typical()} → {new.typical()})" * (old.typical() != new.typical())
+                changes.append((found.shift, column_name(name) + typical))
+        along = _profiles(self.projection, sample_rows(prepared, MAX_ROWS, 0))
+        if changes:
+            where = f"in {named(text for _, text in sorted(changes, reverse=True))}"
+        elif any(gap(old, new, count).values_changed for old, new in zip(self.directions, along, strict=True)):
+            where = "in their columns taken together"
+        else:
+            return []
+        return [
+            f"These rows have drifted from the target that the model was adapted to, {where}.",
+            "The run's accuracy estimate doesn't hold for them. Adapt again with this file as the target.",
+        ]
+
+
+def _frame(rows: Any) -> pd.DataFrame:
+    """A wide matrix is left to the directions."""
+    if isinstance(rows, pd.DataFrame):
+        return rows
+    if rows.shape[1] > MAX_ARRAY_COLUMNS:
+        return pd.DataFrame()
+    return as_frame(sample_rows(rows, MAX_ROWS, 0), np.arange(rows.shape[1]))
+
+
+def _profiles(projection: Projection, X: Matrix) -> list[Profile]:
+    # Equal rows must stay equal whatever the batch, although a product's last digits depend on its shape.
+    return [Profile.of(pd.Series(values), "number") for values in projection(X).astype(np.float32).T]

@@ -1,0 +1,58 @@
+"""Which target rows to label, and what their labels prove."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.stats import beta
+from sklearn.metrics import euclidean_distances
+
+from daframe.arrays import Array, Matrix, sample_indices
+
+CONFIDENCE = 0.95
+MAX_POOL = 1000
+
+
+class Audit(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+def audit(right: int, wrong: int, skipped: int = 0) -> Audit:
+    """Accuracy on a uniformly random sample, with its exact (Clopper–Pearson) 95% interval.
+
+    Rows of the sample that were left unlabelled may be the hard ones, so they count as wrong for the lower end and as
+    right for the upper.
+    """
+    tail = (1 - CONFIDENCE) / 2
+    low = beta.ppf(tail, right, wrong + skipped + 1) if right else 0.0
+    high = beta.ppf(1 - tail, right + skipped + 1, wrong) if wrong else 1.0
+    return Audit(right / (right + wrong), float(low), float(high))
+
+
+def audit_order(n_rows: int) -> Array:
+    """The rows in a random order, of which any start is a uniform sample.
+
+    It depends on nothing but their number, so labels collected for one run can audit any other on the same target.
+    """
+    # RandomState's stream, unlike Generator's, is promised to stay the same in later NumPy releases.
+    return np.random.RandomState(20120401).permutation(n_rows)
+
+
+def rows_to_fit(X: Matrix, confidence: Array, count: int, seed: int = 0) -> Array:
+    """The rows whose labels should teach most: each stands for many rows that are doubtful and not yet stood for.
+
+    This is greedy facility location, with each row weighted by one minus the probability of its predicted class.
+    """
+    pool = sample_indices(X.shape[0], max(MAX_POOL, count), seed)
+    if count >= len(pool):
+        return pool
+    distances = euclidean_distances(X[pool]).astype(np.float32)
+    doubt = (1.05 - confidence[pool]).astype(np.float32)
+    nearest, chosen = np.full(len(pool), distances.max()), []
+    for _ in range(count):
+        remaining = np.minimum(distances, nearest) @ doubt
+        remaining[chosen] = np.inf
+        chosen.append(int(remaining.argmin()))
+        nearest = np.minimum(nearest, distances[chosen[-1]])
+    return pool[chosen]

@@ -1,0 +1,100 @@
+"""What differs between the domains, and the check for later files."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from daframe.diagnostics.columns import MIN_SHIFT, as_frames, compare_columns, histogram, kinds_of
+from daframe.diagnostics.drift import Drift
+from daframe.diagnostics.findings import Finding, column_findings, named, quoted
+from daframe.diagnostics.support import EXPECTED_OUTSIDE, outside_support
+from daframe.experiment import decisions
+from daframe.experiment.context import Run
+
+MAX_RANKED = 40
+MAX_PLOTTED = 6
+
+
+def evaluate(run: Run) -> None:
+    """Log `shift/...`, add the tables `shift`, `shift_histograms`, `class_balance` and `findings`, and set `drift`."""
+    run.predictor.drift = Drift.fit(run.data.X_target, run.task.X_target, _kinds(run))
+    findings = _columns(run)
+    # The largest shifts come last: they are the least surprising.
+    findings = sorted([*findings, *_class_balance(run), *_support(run)], key=lambda finding: finding.kind == "values")
+    run.result.tables["findings"] = pd.DataFrame(findings, columns=Finding._fields)
+
+
+def _kinds(run: Run) -> dict[Any, str] | None:
+    """The table's columns that the model uses. Free text is compared only once it is numbers."""
+    if not isinstance(run.data.X_target, pd.DataFrame):
+        return None
+    kinds = getattr(run.predictor.preprocessor, "features", None) or kinds_of(run.data.X_target)
+    return {name: kind for name, kind in kinds.items() if kind != "text" and name != run.data.id_column}
+
+
+def _columns(run: Run) -> list[Finding]:
+    result, source, target, kinds = run.result, run.data.X, run.data.X_target, _kinds(run)
+    width = source.shape[1] if kinds is None else len(kinds)
+    if kinds is None:
+        source, target = as_frames(source, target)
+        kinds = kinds_of(source)
+    if not kinds:
+        return []
+    ranking = compare_columns(source, target, kinds, width)
+    result.tables["shift"] = ranking.head(MAX_RANKED)
+    result.tables["shift_histograms"] = pd.concat(
+        [
+            histogram(source[name], target[name], kinds[name]).assign(column=str(name))
+            for name in ranking["column"].head(MAX_PLOTTED)
+        ],
+        ignore_index=True,
+    )
+    result.log("shift/columns", ranking["significant"].sum())
+    result.texts["shift/columns"] = (
+        f"How many of the {len(kinds):,} columns compared differ by more than sampling noise."
+    )
+    findings = column_findings(source, target, ranking, kinds)
+    # Zeros are the normal state of a matrix of counts, and a sample of its rows would miscount them.
+    return [finding for finding in findings if finding.kind != "placeholder" or len(kinds) == width]
+
+
+def _class_balance(run: Run) -> list[Finding]:
+    result, task, n_classes = run.result, run.task, len(run.task.classes)
+    source = np.bincount(task.y[: len(run.data.y)], minlength=n_classes) / len(run.data.y)
+    predicted = np.bincount(run.predicted, minlength=n_classes) / len(run.predicted)
+    target, basis = decisions.read(run.config, task.classes)[0], "as given"
+    if target is None and "class_shares" in result.tables:
+        target, basis = result.tables["class_shares"]["target_estimate"].to_numpy(float), "estimated"
+    elif target is None:
+        target, basis = predicted, "going by the predictions"
+    names = [str(name) for name in task.classes]
+    table = {"class": names, "source": source, "target": target, "predicted": predicted}
+    result.tables["class_balance"], result.texts["class_balance"] = pd.DataFrame(table), basis
+    change = target - source
+    result.log("shift/class_balance", np.abs(change).sum() / 2)
+    result.texts["shift/class_balance"] = "The share of rows that must change class for the balance to be the same."
+    noise = 2.5 * np.sqrt(source * (1 - source) * (1 / len(run.data.y) + 1 / len(run.predicted)))
+    moved = np.abs(change) >= np.maximum(MIN_SHIFT, noise)
+    # With two classes, one going up says it all.
+    shown = [k for k in np.argsort(-np.abs(change), kind="stable") if moved[k] and (n_classes > 2 or change[k] > 0)]
+    if not shown:
+        return []
+    parts = [
+        f"class {quoted(names[k])} is {'commoner' if change[k] > 0 else 'rarer'} ({source[k]:.0%} → {target[k]:.0%})"
+        for k in shown
+    ]
+    return [Finding("class_balance", np.abs(change).max(), f"In the target, {basis}, {named(parts)}.")]
+
+
+def _support(run: Run) -> list[Finding]:
+    task = run.task
+    outside = outside_support(task.X[: len(run.data.y)], task.X_target, task.seed)
+    run.result.log("shift/outside_support", outside)
+    run.result.texts["shift/outside_support"] = (
+        f"The share of target rows that are unlike any source row; about {EXPECTED_OUTSIDE:.0%} if nothing shifted."
+    )
+    if not outside >= EXPECTED_OUTSIDE + max(MIN_SHIFT, 1 / np.sqrt(min(len(task.y), len(run.predicted)))):
+        return []
+    text = f"{outside:.0%} of the target's rows lie outside the source's support ({EXPECTED_OUTSIDE:.0%} is normal)."
+    return [Finding("support", outside, text)]

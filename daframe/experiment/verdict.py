@@ -1,0 +1,51 @@
+"""The run's verdict. It reads no target label; an audit's result reaches it as a metric."""
+
+import numpy as np
+import pandas as pd
+
+from daframe.diagnostics.findings import Finding
+from daframe.diagnostics.verdict import HEADLINES, SOUND, Evidence, judge
+from daframe.experiment.context import Run
+
+
+def evaluate(run: Run) -> None:
+    """Log `verdict/level` (0 unreliable, 1 use with care, 2 sound), the texts `verdict...` and the table of reasons."""
+    result, metrics = run.result, run.result.metrics
+    audited = "accuracy/audit" in metrics
+    name = "accuracy/audit" if audited else "accuracy/target_estimate"
+    accuracy = None
+    if name in metrics:
+        accuracy = metrics[name], metrics.get(f"{name}_low", 0.0), metrics.get(f"{name}_high", 1.0)
+    findings = [Finding(*row) for row in result.tables["findings"].itertuples(index=False)]
+    level, reasons = judge(
+        Evidence(
+            accuracy,
+            audited,
+            metrics.get("accuracy/constant_audit", metrics.get("accuracy/constant_estimate")),
+            metrics.get("agreement/no_adaptation"),
+            metrics.get("shift/outside_support"),
+            one_class=len(run.predicted) > 1 and np.ptp(run.predicted) == 0,
+            costly=run.predictor.decision.costs is not None,
+            findings=findings,
+        )
+    )
+    result.log("verdict/level", level)
+    result.tables["verdict"] = pd.DataFrame({"text": reasons})
+    result.texts["verdict/headline"] = HEADLINES[level]
+    result.texts["verdict"] = " ".join([HEADLINES[level], *reasons])
+    result.texts["verdict/advice"] = _advice(run, level, audited, findings)
+
+
+def _advice(run: Run, level: int, audited: bool, findings: list[Finding]) -> str:
+    steps, kinds = [], {finding.kind for finding in findings}
+    if run.config.get("dataset", {}).get("name") == "files" and level < SOUND:
+        if kinds & {"empty_source", "empty_target"}:
+            steps.append("Leave out the empty columns with dataset.drop.")
+        if "placeholder" in kinds:
+            steps.append("Blank the placeholders in the files.")
+    if "to_label" in run.result.tables:
+        if not audited:
+            steps.append("To be sure, fill in to_label.csv and run again with labels.file set to it.")
+        elif level < SOUND:
+            steps.append("More audit labels narrow the interval; labels.use=fit spends them on improving the model.")
+    return " ".join(steps)
