@@ -48,7 +48,7 @@ class SubsetMatcher(Matcher):
         How many pairs of subsets the validator chooses among.
     """
 
-    def __init__(self, size: int = 50, target_size: int | None = None, draws: int = 5) -> None:
+    def __init__(self, size: int = 50, target_size: int | None = None, draws: int = 3) -> None:
         self.size = size
         self.target_size = target_size
         self.draws = draws

@@ -14,7 +14,10 @@ LAM_SHARES = (0.01, 0.1, 0.03, 0.003)
 #: With pairs, which add a penalty of their own.
 PAIRED_LAM_SHARES = (0.01,)
 #: Default values of C, as the share of `Design.scale` that the pairs add to the average landmark's penalty.
-PAIR_SHARES = (0.1, 0.3, 0.03)
+#: All are strong, because reverse validation favours a weak C that fits the source and doesn't adapt.
+PAIR_SHARES = (0.2, 0.4)
+#: For more than two classes, which need more landmarks than a strong C leaves.
+MANY_CLASS_PAIR_SHARES = (0.03, 0.2)
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,8 @@ class Grid:
 
 def _pair_weights(design: Design, draw: int) -> list[float]:
     gap = float(np.mean(design.gaps(draw)))
-    return [share * design.scale / gap for share in PAIR_SHARES] if gap > 0 else [0.0]
+    shares = PAIR_SHARES if len(design.task.classes) == 2 else MANY_CLASS_PAIR_SHARES
+    return [share * design.scale / gap for share in shares] if gap > 0 else [0.0]
 
 
 def _numbers(name: str, value: Any, zero: bool = False) -> list[float] | None:
