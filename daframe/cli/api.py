@@ -1,0 +1,71 @@
+"""The command line as Python functions."""
+
+from collections.abc import Sequence
+
+from daframe.cli.arguments import Request
+from daframe.cli.composer import hydra_session
+from daframe.cli.jobs import run_alone
+from daframe.cli.overrides import words
+from daframe.cli.plan import make_plan, settings_of
+from daframe.cli.search import is_search, run_search
+from daframe.cli.sweep import Sweep, run_grid
+from daframe.errors import DaframeError
+from daframe.experiment.result import Result
+
+
+def run(overrides: str | Sequence[str] = (), config_dir: str | None = None) -> Result:
+    """Run and track one experiment, as `daframe OVERRIDES` does.
+
+    Parameters
+    ----------
+    overrides
+        Such as `["method=sf", "dataset.angle=40"]`, or the same in one string.
+    config_dir
+        A folder with presets in `experiment/`.
+
+    Returns
+    -------
+    Result
+        With its `predictions`, `predictor`, `run_id` and `folder`.
+    """
+    result = execute(_request(overrides, False, config_dir), verbose=False, presets_sweep=False)
+    assert isinstance(result, Result)
+    return result
+
+
+def sweep(overrides: str | Sequence[str], config_dir: str | None = None) -> list[Result]:
+    """Run and track a sweep, as `daframe -m OVERRIDES` does, and return the Result of each job, skipped ones too.
+
+    Raises
+    ------
+    DaframeError
+        If any job failed, once all have ended.
+    """
+    done = execute(_request(overrides, True, config_dir), verbose=False)
+    assert isinstance(done, Sweep)
+    if done.failures():
+        raise DaframeError(done.failures())
+    return done.results
+
+
+def execute(request: Request, verbose: bool, presets_sweep: bool = True) -> Result | Sweep:
+    """With `presets_sweep`, a preset that declares a sweep runs it without `-m`."""
+    settings, hydra_lines = settings_of(request)
+    with hydra_session(request.config_dir) as composer:
+        master = composer.with_hydra(hydra_lines)
+        if presets_sweep and is_search(master):
+            return run_search(composer, settings, master, verbose)
+        plan = make_plan(composer, settings)
+        if request.multirun or (presets_sweep and master.sweep):
+            return run_grid(plan, master, verbose)
+    if len(plan.jobs) > 1 or plan.left_out:
+        raise DaframeError(
+            f"Several values of {', '.join(plan.varied or plan.left_out)} make a sweep: add -m, or call daframe.sweep. "
+            "For a list write [a,b], and for text with a comma \"'a,b'\"."
+        )
+    return run_alone(plan.jobs[0])
+
+
+def _request(overrides: str | Sequence[str], multirun: bool, config_dir: str | None) -> Request:
+    lines = words(overrides) if isinstance(overrides, str) else list(overrides)
+    return Request(lines, multirun=multirun, config_dir=config_dir)

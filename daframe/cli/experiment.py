@@ -1,0 +1,98 @@
+"""`daframe`, `daframe -m` and `daframe adapt` in the terminal."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import yaml
+from rich.console import Console
+from rich.markup import escape
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TimeElapsedColumn
+
+from daframe import progress, registry
+from daframe.cli.api import execute
+from daframe.cli.arguments import Request
+from daframe.cli.composer import hydra_session
+from daframe.cli.plan import make_plan, settings_of
+from daframe.cli.sweep import Sweep
+
+#: Between lines of progress in a log file.
+QUIET_SECONDS = 10
+
+
+def main(request: Request) -> int:
+    for where, why in registry.broken().items():
+        print(f"daframe: the plugin {where} failed to load and is left out: {why}", file=sys.stderr)
+    if request.show:
+        with hydra_session(request.config_dir) as composer:
+            jobs = make_plan(composer, settings_of(request)[0]).jobs
+        print(yaml.safe_dump_all([job.config for job in jobs], sort_keys=False, allow_unicode=True), end="")
+        return 0
+
+    with progress.listening(_lines()), _bars(not request.multirun):
+        done = execute(request, verbose=True)
+    if isinstance(done, Sweep):
+        return _end_sweep(done)
+    from daframe.reporting import summary
+
+    folder = _shortest(Path(str(done.folder)))
+    print(summary(done).rstrip())
+    print(f"\nRun          {done.run_id}")
+    print(f"Predictions  {folder / 'predictions.csv'}")
+    print(f"Report       {folder / 'report.html'}")
+    return 0
+
+
+def _end_sweep(sweep: Sweep) -> int:
+    skipped = sum(outcome.skipped for outcome in sweep.outcomes)
+    failed = sum(outcome.error is not None for outcome in sweep.outcomes)
+    print(sweep.summary.rstrip())
+    print(f"\n{len(sweep.outcomes) - skipped - failed} jobs ran, {skipped} were skipped as finished, {failed} failed.")
+    print(f"Tables and plots are in {_shortest(sweep.folder)}", flush=True)
+    if failed:
+        print(f"daframe: {sweep.failures()}", file=sys.stderr)
+    return int(failed > 0)
+
+
+def _shortest(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+def _lines() -> progress.Listener:
+    last = time.monotonic()
+
+    def listen(what: str, done: int, total: int) -> None:
+        nonlocal last
+        if time.monotonic() - last > QUIET_SECONDS:
+            last = time.monotonic()
+            print(f"{what}: {done}/{total}", file=sys.stderr)
+
+    return listen
+
+
+@contextmanager
+def _bars(wanted: bool) -> Iterator[None]:
+    """Bars in place of lines, on a terminal. They are drawn only while work is under way."""
+    console = Console(stderr=True)
+    if not (wanted and console.is_terminal):
+        yield
+        return
+    columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    bars = Progress(*columns, console=console, transient=True)
+    tasks: dict[str, TaskID] = {}
+
+    def listen(what: str, done: int, total: int) -> None:
+        if what not in tasks:
+            tasks[what] = bars.add_task(escape(what))
+        bars.update(tasks[what], completed=done, total=total)
+        if done == total:
+            bars.remove_task(tasks.pop(what))
+        bars.start() if tasks else bars.stop()
+
+    try:
+        with progress.listening(listen):
+            yield
+    finally:
+        bars.stop()

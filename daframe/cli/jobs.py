@@ -1,0 +1,91 @@
+"""Running one job and recording it, alone or within a sweep."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from daframe import tracking
+from daframe.cli.plan import Job
+from daframe.datasets import Domains
+from daframe.experiment import runner
+from daframe.experiment.result import Result
+from daframe.tracking import folders, provenance
+
+if TYPE_CHECKING:
+    from daframe.tracking.store import Store
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a job of a sweep ended. It failed if it has an `error`."""
+
+    job: Job
+    folder: Path | None = None
+    error: str | None = None
+    skipped: bool = False
+
+
+def tags_of(job: Job) -> dict[str, str]:
+    return {"daframe.config": job.key, "daframe.code": job.code}
+
+
+def run_alone(job: Job) -> Result:
+    """Data that can't be read leaves no run behind."""
+    from daframe.reporting import write_report
+
+    config = job.config
+    data = runner.load(config)
+    store = tracking.open_store(config["output_dir"])
+    from daframe.tracking.runs import recording
+
+    store.reap()
+    tags = provenance.tags() | tags_of(job)
+    with recording(store, config["name"], store.experiment(config["name"]), job.name, tags) as run:
+        run.log_config(config)
+        result = runner.run(config, data)
+        run.log_result(result)
+        write_report(result, run.folder)
+        run.upload()
+    store.checkpoint()
+    return result
+
+
+def run_in_sweep(job: Job, store: "Store", experiment_id: str, tags: dict[str, str]) -> Outcome:
+    """Run the job unless it is finished. Its errors are recorded and returned, so that the other jobs go on."""
+    from daframe.tracking.runs import describe, recording
+
+    config, folder = job.config, None
+    # Of two sweeps that share a job, the second waits here and then finds it finished.
+    with store.lock(job.key):
+        if not config["rerun"] and (done := find_finished(job, store, experiment_id, digests_of)):
+            return done
+        try:
+            with recording(store, config["name"], experiment_id, job.name, tags | tags_of(job)) as run:
+                folder = run.folder
+                run.log_config(config)
+                run.log_result(runner.run(config, runner.load(config)))
+        except (Exception, SystemExit) as error:
+            return Outcome(job, folder, describe(error))
+    return Outcome(job, folder)
+
+
+def digests_of(job: Job) -> dict[str, str] | None:
+    """None for data that can't be read: the job itself will meet the error, and record it."""
+    try:
+        data: Domains = runner.load(job.config)
+    except Exception:
+        return None
+    return data.digests()
+
+
+def find_finished(
+    job: Job, store: "Store", experiment_id: str, digests: Callable[[Job], dict[str, str] | None]
+) -> Outcome | None:
+    """A finished run with the same config, code and data. The data is read only if the first two match."""
+    runs = list(store.search([experiment_id], "FINISHED", config=job.key, code=job.code))
+    data = provenance.data_digest(job.config, digests(job)) if runs else None
+    for run in runs:
+        if run.data.tags.get("daframe.data") == data and folders.is_sealed(folder := store.fetch(run)):
+            return Outcome(job, folder, skipped=True)
+    return None

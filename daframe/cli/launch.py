@@ -1,0 +1,183 @@
+"""Jobs → Hydra's launcher → their outcomes."""
+
+import os
+import pickle
+import sys
+import threading
+import time
+import uuid
+from base64 import b64decode, b64encode
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from hydra._internal.callbacks import Callbacks
+from hydra.core.config_store import ConfigStore
+from hydra.core.plugins import Plugins
+from hydra.types import HydraContext
+from joblib import effective_n_jobs
+from joblib.externals.loky import get_reusable_executor
+from joblib.externals.loky.process_executor import TerminatedWorkerError
+from omegaconf import DictConfig, OmegaConf, open_dict
+
+from daframe import tracking
+from daframe.cli.jobs import Outcome, run_in_sweep
+from daframe.cli.plan import Job
+from daframe.errors import DaframeError
+from daframe.tracking import provenance
+from daframe.tracking.runs import OpenRun, describe
+from daframe.tracking.store import Store
+
+DIED = "The process died, as it does when memory runs out or compiled code crashes."
+
+
+class ReadyConfigs:
+    """Stands in for Hydra's config loader in the workers. The jobs come composed and checked, so it only hands on."""
+
+    def load_sweep_config(self, master_config: DictConfig, sweep_overrides: list[str]) -> DictConfig:
+        config = deepcopy(master_config)
+        with open_dict(config):
+            config.job = sweep_overrides[0].partition("=")[2]
+        return config
+
+
+@dataclass(frozen=True)
+class Worker:
+    """The task function, which the launcher pickles. `owner` is the sweep's process, if it starts the workers."""
+
+    root: Path
+    experiment_id: str
+    tags: dict[str, str]
+    owner: int | None
+    verbose: bool
+
+    def __call__(self, config: DictConfig) -> Outcome:
+        job, position = pickle.loads(b64decode(config.job))
+        if self.owner not in (None, os.getpid()):
+            _die_with(self.owner)
+        store = _open(self.root, self.tags["mlflow.parentRunId"])
+        outcome = run_in_sweep(job, store, self.experiment_id, self.tags)
+        if self.verbose:
+            word = "FAILED" if outcome.error else "skipped" if outcome.skipped else "done"
+            sys.stderr.write(f"[{position}] {word}: {job.name}\n")
+        return outcome
+
+
+@cache
+def _open(root: Path, sweep: str) -> Store:
+    """Once a process and sweep."""
+    return tracking.open_store(root)
+
+
+@cache
+def _die_with(owner: int) -> None:
+    """After a SIGKILL of the sweep, its workers would otherwise stay and work through their queue."""
+
+    def watch() -> None:
+        while os.getppid() == owner:
+            time.sleep(0.1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def check_launcher(hydra: DictConfig) -> None:
+    if "Slurm" in hydra.launcher._target_ and (tracking.server_uri() or "sqlite").startswith("sqlite"):
+        raise DaframeError(
+            "Cluster nodes can't share an SQLite file. Start `mlflow server` and set MLFLOW_TRACKING_URI to it."
+        )
+
+
+class Launch:
+    """Runs batches of jobs as children of one parent run."""
+
+    def __init__(self, master: DictConfig, parent: OpenRun, experiment_id: str, verbose: bool) -> None:
+        self.master = OmegaConf.masked_copy(master, ["hydra"])
+        self.master.hydra.sweep.dir = str(parent.folder).replace("${", "\\${")
+        # Launchers copy the config and the config store for every job.
+        with open_dict(self.master.hydra):
+            for key in ("help", "hydra_help"):
+                del self.master.hydra[key]
+        ConfigStore.instance().repo.clear()
+        self.store, self.experiment_id, self.verbose = parent.store, experiment_id, verbose
+        self.tags = provenance.tags() | {"mlflow.parentRunId": parent.id}
+        self.joblib = "Joblib" in master.hydra.launcher._target_
+        self.context = HydraContext(ReadyConfigs(), Callbacks(master))  # type: ignore[arg-type]
+        self._pooled = False
+
+    def __call__(self, jobs: Sequence[Job], before: int, total: int) -> list[Outcome]:
+        """Run the jobs, which follow `before` others in a sweep of `total`."""
+        positions = {job.key: f"{before + index}/{total}" for index, job in enumerate(jobs, start=1)}
+        outcomes: dict[str, Outcome] = {}
+        batches = [list(jobs)] if jobs else []
+        isolate = False
+        while batches:
+            batch, attempt = batches.pop(), uuid.uuid4().hex
+            try:
+                outcomes |= {done.job.key: done for done in self._launch(batch, positions, attempt, isolate)}
+            except TerminatedWorkerError:
+                # One worker's death takes the others with it. Each job that was running gets a try on its own.
+                ended, suspects = self._after_crash(batch, attempt)
+                outcomes |= ended
+                waiting = [job for job in batch if job.key not in ended and job not in suspects]
+                batches += [rest for rest in (waiting, *([job] for job in suspects)) if rest]
+                isolate = True
+        return [outcomes[job.key] for job in jobs]
+
+    def close(self) -> None:
+        """joblib keeps its workers for later calls, with the plugins and the working directory of this one."""
+        if self._pooled:
+            get_reusable_executor(reuse=True).shutdown(kill_workers=True)
+
+    def _launch(self, jobs: list[Job], positions: dict[str, str], attempt: str, isolate: bool) -> list[Outcome]:
+        config = deepcopy(self.master)
+        launcher = config.hydra.launcher
+        cores = effective_n_jobs(jobs[0].config["n_jobs"])
+        share = jobs[0].config["n_jobs"]
+        if self.joblib:
+            workers = min(len(jobs), cores if launcher.n_jobs == -1 else effective_n_jobs(launcher.n_jobs))
+            if any(p.cls.__module__ == "__main__" for job in jobs for p in provenance.foreign_plugins(job.config)):
+                workers = 1  # Other processes can't find a plugin that a notebook or a script defines.
+            share = max(1, cores // workers)
+            launcher.n_jobs = max(workers, 2) if isolate else workers  # With one worker, joblib starts no process.
+            self._pooled |= launcher.n_jobs > 1
+        elif "cpus_per_task" in launcher:
+            share = launcher.cpus_per_task or 1
+        owner = os.getpid() if self.joblib else None
+        tags = self.tags | {"daframe.attempt": attempt}
+        worker = Worker(self.store.root, self.experiment_id, tags, owner, self.verbose)
+        parcels = ((replace(job, config=job.config | {"n_jobs": share}), positions[job.key]) for job in jobs)
+        lines = [[f"job={b64encode(pickle.dumps(parcel)).decode()}"] for parcel in parcels]
+        returns: Any = Plugins.instance().instantiate_launcher(self.context, worker, config).launch(lines, 0)
+        return [_outcome(job, returned) for job, returned in zip(jobs, returns, strict=True)]
+
+    def _after_crash(self, jobs: list[Job], attempt: str) -> tuple[dict[str, Outcome], list[Job]]:
+        """The outcomes that the store knows of, and the jobs that may have caused the crash."""
+        self.store.reap()
+        runs = {
+            run.data.tags["daframe.config"]: run for run in self.store.search([self.experiment_id], attempt=attempt)
+        }
+        suspects = [job for job in jobs if job.key in runs and runs[job.key].info.status == "KILLED"]
+        ended = {
+            job.key: Outcome(job, self.store.folder(run), run.data.tags.get("daframe.error"))
+            for job in jobs
+            if (run := runs.get(job.key)) and job not in suspects
+        }
+        if len(suspects) == 1:
+            job = suspects.pop()
+            folder = self.store.folder(runs[job.key])
+            OpenRun(self.store, runs[job.key].info.run_id, folder).fail(DIED)
+            ended[job.key] = Outcome(job, folder, DIED)
+        elif not runs:
+            ended = {job.key: Outcome(job, error=DIED) for job in jobs}  # Another try would get no further.
+        return ended, suspects
+
+
+def _outcome(job: Job, returned: Any) -> Outcome:
+    try:
+        return returned.return_value
+    except Exception as error:  # The job's own errors are in its outcome; this one is of the store.
+        return Outcome(job, error=describe(error))

@@ -1,0 +1,140 @@
+"""Overrides in Hydra's grammar → the settings of each job."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from itertools import product
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Glob, Override
+from hydra.errors import HydraException
+
+from daframe import registry
+from daframe.cli.arguments import Verbatim
+from daframe.errors import DaframeError
+
+#: Keys with the text of one value each, and keys with the texts of all the values to sweep over.
+Settings: TypeAlias = dict[str, str]
+Choices: TypeAlias = dict[str, list[str]]
+
+MAX_JOBS = 100_000
+_OVERRIDE = re.compile(r"(?P<prefix>\+{0,2}|~)(?P<key>[\w./@-]+)(=(?P<text>.*))?", re.DOTALL)
+
+
+def split(lines: Iterable[str]) -> tuple[Settings, list[str]]:
+    """daframe's keys with their unparsed text, and the lines for Hydra itself. A `+` changes nothing; `~` sets null."""
+    settings, hydra = {}, []
+    for line in lines:
+        match = _OVERRIDE.fullmatch(line)
+        if not match or (match["text"] is None and match["prefix"] != "~"):
+            raise DaframeError(f"{line!r} is not of the form KEY=VALUE. See `daframe --help`.")
+        if re.match(r"hydra[./]", match["key"]):
+            hydra.append(line)
+        else:
+            settings[match["key"]] = "null" if match["prefix"] == "~" else match["text"]
+    return settings, hydra
+
+
+def words(line: str) -> list[str]:
+    """The overrides in one string. A space within a value, as in `range(0, 5)`, separates none."""
+    return [word for word in re.split(r"\s+(?=~[\w.]+|\+*[\w./@-]+=)", line.strip()) if word]
+
+
+def value_of(text: str) -> Any:
+    """The value of one element. Text that the grammar rejects, such as `données(1).csv`, is that text."""
+    parsed = None if isinstance(text, Verbatim) else _parse(text)
+    return str(text) if parsed is None or parsed.is_sweep_override() else parsed.value()
+
+
+def text_of(value: Any) -> str:
+    return Verbatim(value) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def is_sweep(text: str) -> bool:
+    parsed = None if isinstance(text, Verbatim) else _parse(text)
+    return parsed is not None and parsed.is_sweep_override()
+
+
+def example(key: str, text: str) -> str:
+    """One of the values that a sweep or an interval stands for."""
+    parsed = _parse(text)
+    return str(parsed.value().start) if parsed and parsed.is_interval_sweep() else _elements(key, text)[0]  # type: ignore[union-attr]
+
+
+def choices(settings: Settings) -> Choices:
+    return {key: _elements(key, text) for key, text in settings.items()}
+
+
+def expand(given: Choices, preset: Mapping[str, Any]) -> list[Settings]:
+    """The jobs: the product of a preset's axes, narrowed by the given keys, and of the other given keys."""
+    axes = [_alternatives(name, axis) for name, axis in preset.items()]
+    others = {key: texts for key, texts in given.items() if not any(key in row for axis in axes for row in axis)}
+    for key, texts in given.items():
+        axes = [_narrow(axis, key, texts) if any(key in row for row in axis) else axis for axis in axes]
+    return _product([*axes, _grid(others)])
+
+
+def _alternatives(name: str, axis: Any) -> list[Settings]:
+    lines = [axis] if isinstance(axis, str) else axis
+    if not isinstance(lines, list) or not all(isinstance(line, str) for line in lines):
+        raise DaframeError(f"The preset's sweep.{name} must be a string of overrides, or a list of such strings.")
+    return [row for line in lines for row in _grid(choices(split(words(line))[0]))]
+
+
+def _narrow(axis: list[Settings], key: str, texts: list[str]) -> list[Settings]:
+    """For each value, the rows that have it; for a value that no row has, the rows with that value put in."""
+    rows = [row for row in axis if key in row]
+    narrowed = []
+    for text in texts:
+        narrowed += [row for row in rows if value_of(row[key]) == value_of(text)] or [r | {key: text} for r in rows]
+    return narrowed
+
+
+def _grid(given: Choices) -> list[Settings]:
+    return _product([[{key: text} for text in texts] for key, texts in given.items()])
+
+
+def _product(axes: Sequence[list[Settings]]) -> list[Settings]:
+    rows = _limited(product(*axes))
+    return [{key: text for part in parts for key, text in part.items()} for parts in rows]
+
+
+def _limited(items: Iterable[Any]) -> list[Any]:
+    kept = [item for _, item in zip(range(MAX_JOBS + 1), items, strict=False)]
+    if len(kept) > MAX_JOBS:
+        raise DaframeError(f"A sweep can have at most {MAX_JOBS:,} jobs.")
+    return kept
+
+
+def _elements(key: str, text: str) -> list[str]:
+    if isinstance(text, Verbatim):
+        return [text]
+    if "," in text and len(text) < 250 and Path(text).exists():
+        return [Verbatim(text)]
+    parsed = _parse(text)
+    if parsed is None:
+        if text.startswith(("[", "{", "'", '"')) or re.match(r"(range|choice|glob|sort|interval|tag)\(", text):
+            raise DaframeError(f"{key}={text} can't be parsed. Put text within brackets in quotes: ['é.csv'].")
+        return text.split(",")
+    if not parsed.is_sweep_override():
+        return [text]
+    if not parsed.is_discrete_sweep():
+        raise DaframeError(f"{key}={text} has no list of values. Use commas or range(), or add experiment=optuna.")
+    if isinstance(pattern := parsed.value(), Glob):
+        found = pattern.filter([plugin.name for plugin in registry.plugins(key)])
+    else:
+        found = _limited(parsed.sweep_string_iterator())
+    if not found:
+        raise DaframeError(f"{key}={text} has no values.")
+    return found
+
+
+@cache
+def _parse(text: str) -> Override | None:
+    try:
+        return OverridesParser.create().parse_overrides([f"key={text}"])[0]
+    except HydraException:
+        return None

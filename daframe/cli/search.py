@@ -1,0 +1,119 @@
+"""A search by one of Hydra's sweepers, such as Optuna's. It sees the label-free validation score and nothing else."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+from hydra._internal.callbacks import Callbacks
+from hydra.core.plugins import Plugins
+from hydra.core.utils import JobReturn, JobStatus
+from hydra.types import HydraContext
+from omegaconf import DictConfig, OmegaConf
+
+from daframe import tracking
+from daframe.cli import overrides
+from daframe.cli.composer import Composer
+from daframe.cli.config import resolve
+from daframe.cli.jobs import Outcome
+from daframe.cli.overrides import Settings
+from daframe.cli.plan import Job
+from daframe.cli.sweep import RunJobs, Sweep, sweeping
+from daframe.errors import DaframeError
+from daframe.experiment.parts import is_oracle
+
+OBJECTIVE = "validation/score"
+
+
+def is_search(master: DictConfig) -> bool:
+    return not master.hydra.sweeper._target_.endswith(".BasicSweeper")
+
+
+class Trials:
+    """Stands in for the sweeper's launcher, and for its config loader."""
+
+    def __init__(self, composer: Composer, fixed: Settings, searched: list[str], total: int) -> None:
+        self.composer, self.fixed, self.searched, self.total = composer, fixed, searched, total
+        self.run_jobs: RunJobs
+        self.scores: list[tuple[float, Outcome]] = []
+
+    def job(self, settings: Settings) -> Job:
+        resolved = resolve(self.composer, self.fixed | settings)
+        for error in resolved.refused.values():
+            raise error
+        config = resolved.config
+        if is_oracle(config):
+            raise DaframeError(
+                "A search must not see target labels, and this method, matcher or validator is an oracle."
+            )
+        if (config["validator"] or {"name": "none"})["name"] == "none":
+            raise DaframeError(
+                f"A search optimises {OBJECTIVE}, and method={config['method']['name']} has no validator."
+            )
+        return Job.of(config, self.searched)
+
+    def load_sweep_config(self, master_config: DictConfig, sweep_overrides: list[str]) -> DictConfig:
+        return master_config
+
+    def launch(self, job_overrides: Sequence[Sequence[str]], initial_job_idx: int) -> list[JobReturn]:
+        jobs = [self.job(overrides.split(lines)[0]) for lines in job_overrides]
+        distinct = list({job.key: job for job in jobs}.values())
+        outcomes = {outcome.job.key: outcome for outcome in self.run_jobs(distinct, self.total)}
+        return [self._returned(outcomes[job.key]) for job in jobs]
+
+    def _returned(self, outcome: Outcome) -> JobReturn:
+        if outcome.error is not None or outcome.folder is None:
+            return JobReturn(status=JobStatus.FAILED, _return_value=DaframeError(outcome.error))
+        score = tracking.read_result(outcome.folder).metrics.get(OBJECTIVE)
+        if score is None:
+            raise DaframeError(f"The run {outcome.job.name} has no {OBJECTIVE} to optimise.")
+        self.scores.append((score, outcome))
+        return JobReturn(status=JobStatus.COMPLETED, _return_value=score)
+
+
+def run_search(composer: Composer, settings: Settings, master: DictConfig, verbose: bool) -> Sweep:
+    options = master.hydra.sweeper
+    if "Optuna" in options._target_:
+        _adjust_optuna(options)
+    given = {key: text for key, text in settings.items() if overrides.is_sweep(text)}
+    fixed = {key: text for key, text in settings.items() if key not in given}
+    # The preset's space is a default: it gives way to one on the command line.
+    space = given or {str(k): str(text) for k, text in (options.get("params") or {}).items() if k not in fixed}
+    if not space:
+        raise DaframeError("A search needs a space, such as 'method.lam=tag(log,interval(0.01,10))'.")
+    if luck := [key for key in space if key.partition(".")[0] in ("seed", "dataset", "validator")]:
+        raise DaframeError(f"A search can't choose {luck[0]}: its scores compare only on the same data and validator.")
+    options.params = OmegaConf.create({})
+    trials = Trials(composer, fixed, list(space), options.get("n_trials", 0))
+    first = trials.job({key: overrides.example(key, text) for key, text in space.items()})
+    identity: Any = [first.key, first.code, space, OmegaConf.to_container(options)]
+
+    with sweeping(first, f"search of {', '.join(space)}", identity, master, verbose) as (sweep, trials.run_jobs):
+        master.hydra.sweep.dir = str(sweep.folder).replace("${", "\\${")
+        context = HydraContext(trials, Callbacks(master))  # type: ignore[arg-type]
+        sweeper = Plugins.instance().instantiate_sweeper(hydra_context=context, task_function=repr, config=master)
+        sweeper.launcher = trials  # type: ignore[assignment]
+        try:
+            sweeper.sweep([f"{key}={text}" for key, text in space.items()])
+        except ValueError:
+            # Optuna has no best trial to write when all have failed, which the list of failures says better.
+            if trials.scores or not sweep.failures():
+                raise
+    if trials.scores:
+        score, best = max(trials.scores, key=lambda scored: scored[0])
+        sweep.summary += f"\nBest {OBJECTIVE}: {score:.4f} with {best.job.name}\nIts run: {best.folder}"
+    return sweep
+
+
+def _adjust_optuna(options: DictConfig) -> None:
+    import optuna
+
+    optuna.logging.set_verbosity(logging.WARNING)
+    if options.storage is not None:
+        raise DaframeError(
+            "Optuna's own storage doesn't work beside MLflow's libraries. Leave hydra.sweeper.storage null: "
+            "the same command repeats the same trials, and skips the finished ones."
+        )
+    # Its defaults would look for the worst score, stop at the first failure and never repeat a search.
+    options.direction, options.max_failure_rate = "maximize", 1.0
+    if "seed" in options.sampler and options.sampler.seed is None:
+        options.sampler.seed = 0

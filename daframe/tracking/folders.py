@@ -1,0 +1,118 @@
+"""Run folders: `<output_dir>/<experiment>/<start time>_<first characters of the run id>/`."""
+
+import json
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import yaml
+
+from daframe.errors import DaframeError
+
+if TYPE_CHECKING:
+    from daframe.experiment.result import Result
+
+#: Of the folder's layout and of the tags in the store. Raise it, and keep reading the old one, when either changes.
+FORMAT_VERSION = 1
+DATABASE = "mlflow.db"
+MANIFEST = "run.json"
+MODEL = "model"
+ID_LENGTH = 8
+_FIGURE_DATA = ("boundary", "projection", "shift_histograms")
+
+
+def slug(name: str) -> str:
+    """A name as one harmless part of a path."""
+    return re.sub(r"[^\w-]+", "_", name)[:60] or "_"
+
+
+def location(experiment: str, run_id: str, started_ms: int) -> Path:
+    """A run's folder, relative to the output folder."""
+    started = datetime.fromtimestamp(started_ms / 1000, UTC)
+    return Path(slug(experiment), f"{started:%Y-%m-%d_%H-%M-%S}_{run_id[:ID_LENGTH]}")
+
+
+def write_config(config: dict[str, Any], folder: Path) -> None:
+    (folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False, allow_unicode=True), encoding="utf-8")
+
+
+def write_result(result: "Result", folder: Path) -> None:
+    """The Result's own file, and its predictions and tables as CSV, which the MLflow UI previews."""
+    from daframe.datasets.writing import write_csv
+
+    (folder / "result.json").write_text(result.to_json(), encoding="utf-8")
+    if result.predictions is not None:
+        write_csv(result.predictions, folder / "predictions.csv")
+    for name, table in result.tables.items():
+        if name == "to_label":  # The user fills this one in.
+            write_csv(table, folder / "to_label.csv")
+        elif name not in _FIGURE_DATA:
+            (folder / "tables").mkdir(exist_ok=True)
+            write_csv(table, folder / "tables" / f"{slug(name)}.csv")
+
+
+def seal(result: "Result", folder: Path) -> None:
+    """Write the two files that only a finished run has."""
+    (folder / "metrics.json").write_text(json.dumps(result.metrics, indent=1), encoding="utf-8")
+    content = {
+        "format": FORMAT_VERSION,
+        "run_id": result.run_id,
+        "experiment": result.config["name"],
+        "finished": datetime.now(UTC).isoformat(timespec="microseconds"),
+    }
+    partial = folder / f".{MANIFEST}"
+    partial.write_text(json.dumps(content, indent=1), encoding="utf-8")
+    partial.replace(folder / MANIFEST)
+
+
+def unseal(folder: Path) -> None:
+    for name in (MANIFEST, "metrics.json"):
+        (folder / name).unlink(missing_ok=True)
+
+
+def is_sealed(folder: Path) -> bool:
+    return (folder / MANIFEST).is_file() and (folder / "result.json").is_file()
+
+
+def require_format(version: int, what: object) -> None:
+    if version > FORMAT_VERSION:
+        raise DaframeError(f"{what} has format {version}, which needs a newer daframe.")
+
+
+def manifest(folder: Path) -> dict[str, Any]:
+    try:
+        content = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
+        version = content["format"]
+    except (OSError, ValueError, KeyError) as error:
+        raise DaframeError(f"{folder} is not the folder of a finished run: {MANIFEST} can't be read.") from error
+    require_format(version, folder)
+    return content
+
+
+def read_result(folder: str | Path) -> "Result":
+    """The Result in a run folder, without its predictions and predictor."""
+    from daframe.experiment.result import Result
+
+    folder = Path(folder)
+    run_id = manifest(folder)["run_id"]
+    result = Result.from_json((folder / "result.json").read_text(encoding="utf-8"))
+    result.run_id, result.folder = run_id, str(folder)
+    return result
+
+
+def find(run: str, root: Path) -> Path | None:
+    """The finished run's folder that `run` names, if it is on this disk."""
+    if is_sealed(given := Path(run).expanduser()):
+        manifest(given)
+        return given.resolve()
+    if run == "latest":
+        sealed = (path for path in root.glob("*/*") if is_sealed(path))
+        return max(sealed, key=lambda path: manifest(path)["finished"], default=None)
+    if not re.fullmatch(r"[0-9a-f]{4,32}", run):
+        return None
+    named = (path for path in root.glob(f"*/*_{run[:ID_LENGTH]}*") if is_sealed(path))
+    found = sorted(path for path in named if manifest(path)["run_id"].startswith(run))
+    if len(found) > 1:
+        raise DaframeError(f"Several run ids start with {run}: {', '.join(path.name for path in found)}.")
+    return found[0] if found else None

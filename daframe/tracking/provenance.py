@@ -1,0 +1,115 @@
+"""What made a result: the code, the libraries and the commit."""
+
+import hashlib
+import inspect
+import json
+import platform
+import shutil
+import subprocess
+import sys
+import sysconfig
+import uuid
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from daframe import registry
+
+PACKAGE = Path(__file__).resolve().parents[1]
+LIBRARIES = ("daframe", "numpy", "scipy", "scikit-learn", "pandas", "highspy", "cvxpy", "numba", "mlflow")
+#: Keys that change where a result goes or how soon it comes, but not the result.
+INCIDENTAL = ("name", "output_dir", "n_jobs", "rerun", "study")
+#: The packages that no number depends on.
+_PRESENTATION = ("cli", "reporting", "testing", "tracking")
+
+
+def digest(value: Any) -> str:
+    """32 characters, as MLflow's dataset digests have at most 36."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:32]
+
+
+def config_digest(config: Mapping[str, Any]) -> str:
+    return digest({key: value for key, value in config.items() if key not in INCIDENTAL})
+
+
+def data_digest(config: Mapping[str, Any], digests: Mapping[str, str] | None) -> str:
+    """Of the domains' digests and of the file of labels, which an audit reads apart from them."""
+    labels = Path((config.get("labels") or {}).get("file") or "").expanduser()
+    return digest([digests, _file_digests({labels}) if labels.is_file() else None])
+
+
+def code_digest(config: Mapping[str, Any]) -> str:
+    """Of daframe's source, the libraries' versions, and the source of other people's plugins that the config names."""
+    return digest([_own_digest(), [_plugin_digest(plugin.cls) for plugin in foreign_plugins(config)]])
+
+
+def foreign_plugins(config: Mapping[str, Any]) -> list[registry.Plugin]:
+    """Any text in a part's settings may name a plugin, as `similarity.base` does."""
+    names = set(_texts([config.get(kind) for kind in registry.KINDS]))
+    return [p for kind in registry.KINDS for p in registry.plugins(kind) if not p.built_in and p.name in names]
+
+
+def tags() -> dict[str, str]:
+    """The versions, and the commit of the working directory if it is in a git repository."""
+    found = {f"version.{name}": version for name, version in _versions().items()}
+    if commit := _git("rev-parse", "HEAD"):
+        found["mlflow.source.git.commit"] = commit
+        found["daframe.git.dirty"] = str(bool(_git("status", "--porcelain", "--untracked-files=no"))).lower()
+    return found
+
+
+def _git(*arguments: str) -> str:
+    if not shutil.which("git"):
+        return ""
+    done = subprocess.run(["git", "--no-optional-locks", *arguments], capture_output=True, text=True, errors="replace")
+    return "" if done.returncode else done.stdout.strip()
+
+
+@cache
+def _versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: metadata.version(name) for name in LIBRARIES}
+
+
+# Cached, like the imports themselves: a file that is edited later is not the code that this process runs.
+@cache
+def _own_digest() -> str:
+    files = (path for path in PACKAGE.rglob("*.py") if path.relative_to(PACKAGE).parts[0] not in _PRESENTATION)
+    return digest([_file_digests(set(files)), _versions()])
+
+
+@cache
+def _plugin_digest(cls: type) -> str:
+    module = sys.modules.get(cls.__module__)
+    if module is None or not getattr(module, "__file__", None):
+        return uuid.uuid4().hex  # A class from a notebook has no source to compare, so it matches only itself.
+    package = getattr(sys.modules[cls.__module__.partition(".")[0]], "__path__", [])
+    files = {path for folder in package for path in Path(folder).rglob("*.py")}
+    _add_imported(module, files, set())
+    return digest(_file_digests(files))
+
+
+def _add_imported(module: ModuleType, files: set[Path], seen: set[str]) -> None:
+    """The module's file, and those of the user's own modules that it imports, such as a helper beside it."""
+    seen.add(module.__name__)
+    files.add(Path(str(module.__file__)))
+    installed = (PACKAGE, *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
+    for value in list(vars(module).values()):
+        other = inspect.getmodule(value)
+        file = getattr(other, "__file__", None)
+        if other and file and other.__name__ not in seen and not any(map(Path(file).is_relative_to, installed)):
+            _add_imported(other, files, seen)
+
+
+def _file_digests(files: set[Path]) -> list[str]:
+    return sorted(hashlib.sha256(path.read_bytes()).hexdigest() for path in files)
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Mapping | list):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _texts(item)

@@ -1,0 +1,32 @@
+"""The stored model as `mlflow.pyfunc.load_model` sees it. Stored models name this module: it must stay here."""
+
+from pathlib import Path
+from typing import Any
+
+from mlflow.models import Model
+
+from daframe.experiment.model_file import load_model, save_model
+from daframe.experiment.predictor import Predictor
+
+
+def save(predictor: Predictor, folder: Path, run_id: str) -> None:
+    """MLflow's own `log_model` would spend seconds on guessing the requirements."""
+    folder.mkdir()
+    save_model(predictor, folder)
+    model = Model(artifact_path=folder.name, run_id=run_id).add_flavor("python_function", loader_module=__name__)
+    model.save(str(folder / "MLmodel"))
+
+
+class _Loaded:
+    def __init__(self, predictor: Predictor) -> None:
+        self.predictor = predictor
+
+    def get_raw_model(self) -> Predictor:
+        return self.predictor
+
+    def predict(self, model_input: Any, params: dict[str, Any] | None = None) -> Any:
+        return self.predictor.predict(model_input)
+
+
+def _load_pyfunc(path: str) -> _Loaded:
+    return _Loaded(load_model(Path(path)))
