@@ -6,11 +6,15 @@ from typing import Any
 # Resolved on first use, so that `daframe --help` doesn't wait for scikit-learn.
 _EXPORTS = {
     "AdaptiveClassifier": "daframe.methods.adaptive",
+    "Chi2BoundClassifier": "daframe.methods.bounds",
     "DaframeError": "daframe.errors",
+    "GoodnessClassifier": "daframe.methods.bounds",
+    "L1BoundClassifier": "daframe.methods.bounds",
     "SimilarityClassifier": "daframe.methods.similarity_classifier",
     "Whole": "daframe.methods.routing",
     "register": "daframe.registry",
     "run": "daframe.cli.api",
+    "sweep": "daframe.cli.api",
 }
 __all__ = list(_EXPORTS)
 

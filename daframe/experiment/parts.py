@@ -6,6 +6,7 @@ from typing import Any
 from daframe import registry
 from daframe.datasets import Domains
 from daframe.errors import DaframeError
+from daframe.experiment.decisions import known_shares
 from daframe.methods import Method
 from daframe.registry import ORACLE_INPUTS, Plugin
 
@@ -28,7 +29,7 @@ def is_oracle(config: Mapping[str, Any]) -> bool:
 
 def supplies(config: Mapping[str, Any], data: Domains) -> dict[str, Any]:
     """What the experiment hands to the constructors that ask for it."""
-    offered = {"y_target": data.y_target, "pairs": data.pairs}
+    offered: dict[str, Any] = {"y_target": data.y_target, "pairs": data.pairs}
     for kind in ("method", *METHOD_PARTS):
         for name in ORACLE_INPUTS if config.get(kind) else ():
             if name in _plugin(config, kind).parameters and offered[name] is None:
@@ -36,6 +37,8 @@ def supplies(config: Mapping[str, Any], data: Domains) -> dict[str, Any]:
                     f"{kind}={config[kind]['name']} needs {_ORACLE_NEEDS[name]}, "
                     f"which dataset={config['dataset']['name']} doesn't have."
                 )
+    if (shares := known_shares(config, data)) is not None:
+        offered["class_shares"] = shares
     return offered | {"marginals": None if data.densities is None else data.densities.marginals()}
 
 

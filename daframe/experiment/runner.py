@@ -36,7 +36,12 @@ def run(config: dict[str, Any], data: Domains) -> Result:
     result.predictor = fitted.predictor
     result.predictions = fitted.predictor.predict(data.X_target, fitted.task.X_target)
     fitted.predicted = np.asarray(fitted.encode(result.predictions["prediction"]))
-    steps = (scores.evaluate, columns.evaluate, *(DIAGNOSTICS if config.get("diagnostics", True) else ()))
+    steps = (
+        scores.evaluate,
+        decisions.evaluate,
+        columns.evaluate,
+        *(DIAGNOSTICS if config.get("diagnostics", True) else ()),
+    )
     for step in track(steps, "Evaluating", len(steps)):
         step(fitted)
     result.log("seconds/total", time.perf_counter() - started)

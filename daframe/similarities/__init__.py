@@ -2,6 +2,7 @@
 
 from daframe.arrays import Matrix
 from daframe.similarities.base import Similarity
+from daframe.similarities.bilinear import Bilinear
 from daframe.similarities.distances import Gaussian, Laplacian
 from daframe.similarities.given import Function, Precomputed
 from daframe.similarities.histograms import Chi2, Intersection
@@ -9,6 +10,7 @@ from daframe.similarities.normalised import GaussianST, Normalised
 from daframe.similarities.products import Cosine, Linear, Polynomial
 
 __all__ = [
+    "Bilinear",
     "Chi2",
     "Cosine",
     "Function",
