@@ -72,7 +72,10 @@ class Solver(BaseEstimator, ABC):
         problem.check()
         if start is not None and (len(start.dual), len(start.coef)) != problem.features.shape:
             start = None
-        coef, dual = (np.asarray(part, dtype=np.float64) for part in self._solve(problem, start))
+        return self._certified(problem, *self._solve(problem, start))
+
+    def _certified(self, problem: Problem, coef: Array, dual: Array) -> Solution:
+        coef, dual = np.asarray(coef, dtype=np.float64), np.asarray(dual, dtype=np.float64)
         if (*dual.shape, *coef.shape) != problem.features.shape:
             raise SolverError(f"{name_of(self)} must return one coefficient a landmark and one multiplier a row.")
         coef = problem.feasible(coef) + 0.0  # Adding zero turns −0 into 0.

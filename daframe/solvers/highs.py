@@ -25,7 +25,9 @@ class Highs(Solver):
     supports = (Penalised, Constrained, WorstMargin)
 
     def _solve(self, problem: Problem, start: Solution | None) -> tuple[Array, Array]:
-        require_memory(16 * problem.features.size, "solver=highs", "Set solver=auto, or use fewer landmarks.")
+        require_memory(
+            16 * problem.features.size, "HiGHS", "Lower max_landmarks, or use solver=auto with a larger lam."
+        )
         rows = np.flatnonzero(problem.costs)
         A = problem.features[rows] * problem.signs[rows, None]
         # The tolerances of HiGHS are absolute, so the costs are brought near 1.

@@ -1,0 +1,118 @@
+"""An interior point method that runs just long enough to guess the optimal basis.
+
+Its handful of steps cost the same however many coefficients are non-zero, and they run in BLAS. The simplex method
+finishes from the guess, so nothing here has to be accurate: single precision serves for as long as it can.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.linalg import get_lapack_funcs
+
+from daframe.arrays import Array
+from daframe.solvers.native.program import Program
+from daframe.solvers.native.simplex import Guess
+
+#: The pivots left cost less than another step once the relative gap is rough and the last step has changed at most
+#: this share of the basis. Where ties keep the basis from settling, the fine gap ends it.
+ROUGH_GAP, SETTLED, FINE_GAP = 3e-2, 0.2, 1e-6
+MAX_STEPS = 50
+#: Gondzio's corrections of a step, which reuse its factorisation.
+CORRECTIONS = 2
+
+
+def guess_basis(program: Program) -> Guess:
+    """Follow the central path with Mehrotra's predictor and corrector, and rank the variables by their nearness to 0."""
+    m = program.matrix.shape[1]
+    kept = np.flatnonzero(program.high > program.low)
+    rows = kept[m:] - m
+    matrix = program.matrix if len(rows) == len(program.matrix) else program.matrix[rows]
+    targets, low, high = program.targets[rows], program.low[kept], program.high[kept]
+
+    # Row 0 of `slack` is each multiplier's distance to `high`, and row 1 to `low`. A variable is parts[0] − parts[1].
+    slack = np.tile((high - low) / 2, (2, 1))
+    values = np.concatenate([np.zeros(m), targets])
+    parts = np.maximum([values, -values], 0) + np.repeat([0.3, 1.2], [m, len(rows)]) * np.median(slack[0, m:]) / slack
+    system, ranks = _NewtonSystem(matrix), np.arange(len(kept))
+    for _ in range(MAX_STEPS):
+        multipliers = low + slack[1]
+        residual = multipliers[m:] @ matrix - multipliers[:m]
+        scaling = 1 / (parts / slack).sum(axis=0)
+        # A vertex has m variables at zero: the columns off the support, and the rows on the margin.
+        earlier, ranks = ranks, np.argsort(np.argsort(-scaling))
+        settled = np.count_nonzero((ranks < m) != (earlier < m)) <= SETTLED * np.count_nonzero(ranks[m:] < m)
+        gap = (parts * slack).sum() / max(1, abs(multipliers[m:] @ targets))
+        if (settled and gap < ROUGH_GAP) or gap < FINE_GAP or not system.factorise(scaling):
+            break
+        slack, parts = _step(system, slack, parts, residual)
+
+    columns, margin = np.flatnonzero(ranks[:m] >= m), np.flatnonzero(ranks[m:] < m)
+    likelihood = 1e-2 + np.abs(ranks - m + 0.5) / max(1, len(columns))
+    return Guess(columns, np.minimum(likelihood[columns], 1), rows[margin], np.minimum(likelihood[m + margin], 1))
+
+
+def _step(system: "_NewtonSystem", slack: Array, parts: Array, residual: Array) -> tuple[Array, Array]:
+    def direction(wanted: Array, residual: Array | float) -> Array:
+        """The moves of `slack` and `parts` that change their products by `wanted`, to first order."""
+        pull = wanted / slack
+        move = system.solve(pull[0] - pull[1], residual)
+        moves = np.array([-move, move])
+        return np.array([moves, pull - parts * moves / slack])
+
+    def reach(moves: Array) -> Array:
+        return 1 / np.maximum(1, (-moves / point).max(axis=(1, 2), keepdims=True))
+
+    point, products = np.array([slack, parts]), slack * parts
+    moves = direction(-products, residual)
+    goal = (point + reach(moves) * moves).prod(axis=0).mean() ** 3 / products.mean() ** 2
+    moves = direction(goal - products - moves.prod(axis=0), residual)
+    lengths = reach(moves)
+    for _ in range(CORRECTIONS):
+        trial = (point + np.minimum(1, lengths + 0.25) * moves).prod(axis=0)
+        corrected = moves + direction(np.maximum(np.clip(trial, goal / 10, goal * 10) - trial, -10 * goal), 0.0)
+        if (longer := reach(corrected)).sum() < lengths.sum() + 0.01:
+            break
+        moves, lengths = corrected, longer
+    slack, parts = point + 0.99 * lengths * moves
+    return slack, parts
+
+
+class _NewtonSystem:
+    """The normal equations, in the smaller of the matrix's two dimensions."""
+
+    def __init__(self, matrix: Array) -> None:
+        self.matrix, self.m = matrix, matrix.shape[1]
+        self.wide = len(matrix) < self.m
+        # Products of tiny entries would be subnormal numbers, which some processors handle very slowly.
+        self.copy = matrix.astype(np.float32)
+        self.copy += 2.0**-10
+        self.copy -= 2.0**-10
+
+    def factorise(self, scaling: Array) -> bool:
+        self.scaling, m = scaling, self.m
+        weights, diagonal = (1 / scaling[:m], 1 / scaling[m:]) if self.wide else (scaling[m:], scaling[:m])
+        precision = self.copy.dtype
+        scaled = (self.copy.T if self.wide else self.copy) * np.sqrt(weights).astype(precision)[:, None]
+        normal = scaled.T @ scaled
+        np.fill_diagonal(normal, (normal.diagonal() + diagonal) * (1 + (1e-6 if precision == np.float32 else 1e-12)))
+        potrf, self.trtrs = get_lapack_funcs(("potrf", "trtrs"), (normal,))
+        self.factor, failed = potrf(normal.T, lower=True, overwrite_a=True, clean=False)
+        if failed and precision == np.float32:
+            self.copy = self.matrix
+            return self.factorise(scaling)
+        return not failed
+
+    def solve(self, pull: Array, residual: Array | float) -> Array:
+        """The multipliers' move x = scaling · (the variables' move − pull) that cancels `residual`."""
+        m, scaling, matrix = self.m, self.scaling, self.copy
+        cast = matrix.dtype.type
+        if self.wide:
+            move = self._inverse(-pull[m:] - matrix @ cast(pull[:m] + residual / scaling[:m]))
+            return np.concatenate([move @ matrix + residual, move])
+        pull = scaling * pull
+        move = self._inverse(residual - cast(pull[m:]) @ matrix + pull[:m])
+        return scaling * np.concatenate([move, -(matrix @ move)]) - pull
+
+    def _inverse(self, vector: Array) -> Array:
+        half = self.trtrs(self.factor, vector, lower=True)[0]
+        return self.trtrs(self.factor, half, lower=True, trans=True)[0]
