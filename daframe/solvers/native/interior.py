@@ -4,8 +4,6 @@ Its handful of steps cost the same however many coefficients are non-zero, and t
 finishes from the guess, so nothing here has to be accurate: single precision serves for as long as it can.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy.linalg import get_lapack_funcs
 
@@ -22,7 +20,7 @@ CORRECTIONS = 2
 
 
 def guess_basis(program: Program) -> Guess:
-    """Follow the central path with Mehrotra's predictor and corrector, and rank the variables by their nearness to 0."""
+    """Follow the central path with Mehrotra's predictor and corrector, and rank the variables as it ends."""
     m = program.matrix.shape[1]
     kept = np.flatnonzero(program.high > program.low)
     rows = kept[m:] - m

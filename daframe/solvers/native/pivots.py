@@ -126,13 +126,25 @@ def pivot(
                 columns[k, i] = matrix[i, entering]
             support[k], direction[k], width = entering, sign, k + 1
             values[n + k], sides[n + k], jumps[n + k] = 0.0, sign, high[entering] - low[entering]
-        length = 0.0
-        for s in range(width):
-            factors[s] = -direction[s]
-            length += direction[s] ** 2
-        for i in range(n):
-            rates[i] = 0.0
-        add_rows(rates, n, columns, slots, factors, width)
+        for sweep in range(3):
+            length = drift = 0.0
+            for s in range(width):
+                factors[s] = -direction[s]
+                length += direction[s] ** 2
+            for i in range(n):
+                rates[i] = 0.0
+            add_rows(rates, n, columns, slots, factors, width)
+            # The other margin rows must stay put. In an ill-conditioned basis they drift, which refinement undoes.
+            for r in range(k):
+                factors[r] = (sign if r == released else 0.0) - rates[margin[r]]
+                drift += abs(factors[r])
+            if drift < 1e-8 or sweep == 2 or (drift > 1e-4 and pivots):
+                break
+            add_rows(direction, k, edges, slots, factors, k)
+            age += REFRESH_PERIOD // 4 * min(pivots, 1)
+        if drift > 1e-4:
+            status = INACCURATE
+            break
 
         passed = line_search(values, rates, sides, jumps, n + k, descent, 1e-13 * length**0.5, nearness, order)
         if passed < 0:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from daframe.arrays import Array
-from daframe.solvers.native.pivots import OPTIMAL, UNFINISHED, pivot
+from daframe.solvers.native.pivots import INACCURATE, OPTIMAL, UNFINISHED, pivot
 from daframe.solvers.native.program import Program
 
 #: Targets grow by distinct shares up to this, so that no ties are left to cycle on. The answer is for the true ones.
@@ -45,7 +45,8 @@ class Simplex:
     def __init__(self, program: Program, guess: Guess | None = None) -> None:
         n, m = program.matrix.shape
         room = min(n, m) + 1
-        self.program, self.status, self.size, self.pivots, self.violations = program, UNFINISHED, 0, 0, 0
+        self.program, self.status = program, UNFINISHED
+        self.size = self.pivots = self.inverted_at = self.violations = 0
         self.coef, self.dual = np.zeros(m), np.zeros(n)
         self.perturbed = program.targets * (1 + PERTURBATION * np.random.default_rng(0).random(n))
         self.support, self.margin = np.zeros((2, room), dtype=np.int64)
@@ -68,15 +69,23 @@ class Simplex:
 
     def run(self, limit: int) -> None:
         """Make at most `limit` more pivots, and update `coef` and `dual`."""
-        program = self.program
-        self.status, self.size, pivots, self.violations = pivot(
-            program.matrix, program.targets, self.perturbed, program.low, program.high, program.tolerance, limit,
-            self.size, self.support, self.margin, self.edges, self.columns, self.norms, self.coef, self.dual,
-        )  # fmt: skip
-        self.pivots += pivots
+        program, end = self.program, self.pivots + limit
+        while True:
+            self.status, self.size, pivots, self.violations = pivot(
+                program.matrix, program.targets, self.perturbed, program.low, program.high, program.tolerance,
+                end - self.pivots, self.size, self.support, self.margin, self.edges, self.columns, self.norms,
+                self.coef, self.dual,
+            )  # fmt: skip
+            self.pivots += pivots
+            if self.status != INACCURATE or self.pivots == self.inverted_at or not self.size:
+                return
+            # The updates have worn the inverse out.
+            self.inverted_at, alike = self.pivots, np.ones(self.size)
+            self._move_to(Guess(self.support[: self.size].copy(), alike, self.margin[: self.size].copy(), alike))
 
     def _move_to(self, guess: Guess) -> None:
         matrix = self.program.matrix
+        self.size, self.norms[:] = 0, 1
         support, margin = guess.columns, guess.rows
         inverse = _inverse(matrix[margin][:, support]) if len(support) == len(margin) else None
         if inverse is None:
