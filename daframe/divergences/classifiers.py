@@ -15,7 +15,9 @@ from daframe.registry import make, register
 from daframe.solvers import Penalised
 
 FOLDS = 3
-LANDMARKS = 90
+LANDMARKS = 100
+#: A large domain sets the median distance alone, and one width must still reach across to a small one far away.
+WIDEST = 4.0
 
 
 class HeldOutDivergence(SampledDivergence):
@@ -44,12 +46,14 @@ class HDistance(HeldOutDivergence):
         # The landmarks are drawn blind to the domain, or being one would give a row's domain away.
         distances = relative_distances(rows, sample_rows(rows, LANDMARKS, seed))
         # Each landmark has one of the widths, so the penalty chooses among them without a search.
-        similarities = np.exp(-distances / np.resize(MULTIPLES, distances.shape[1]) ** 2)
-        features = np.column_stack([StandardScaler().fit_transform(similarities).clip(-1, 1), np.ones(len(distances))])
+        similarities = np.exp(-distances / np.resize((WIDEST, *MULTIPLES), distances.shape[1]) ** 2)
+        # In many dimensions the raw similarities hardly vary, so three deviations are stretched over [−1, 1].
+        stretched = (StandardScaler().fit_transform(similarities) / 3).clip(-1, 1)
+        features = np.column_stack([stretched, np.ones(len(stretched))])
         signs, solver = np.where(in_target, 1.0, -1.0), make("solver", "auto")
         for train, held_out in folds:
             # Noise correlates with a column in proportion to the root of the number of rows.
-            penalties = np.full(features.shape[1], 0.1 * np.sqrt(len(train)))
+            penalties = np.full(features.shape[1], 0.05 * np.sqrt(len(train)))
             problem = Penalised(features[train], signs[train], balanced_weights(in_target[train]), penalties)
             yield features[held_out] @ solver.solve(problem).coef > 0
 

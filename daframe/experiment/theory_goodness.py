@@ -143,8 +143,8 @@ def _similarity(run: Run, model: SparseModel, blocks: Blocks) -> None:
     complexity = theory.rademacher(blocks.source[worst % len(blocks.source)], seed=run.task.seed)
     bound = theory.theorem3(source[:, worst], gamma, complexity, n - 1)
     meaning = (
-        f"Theorem 3's estimate, at 95% confidence, of the largest loss anywhere in the source at γ = {gamma:.3g}. It is "
-        "for source rows of equal weight as landmarks, since the theorem doesn't cover fitted weights."
+        f"Theorem 3's estimate, at 95% confidence, of the largest loss anywhere in the source at γ = {gamma:.3g}. "
+        "It is for source rows of equal weight as landmarks, since the theorem doesn't cover fitted weights."
     )
     vacuous = f" It is vacuous: no loss can exceed {bound.trivial:.3g}." if bound.vacuous else ""
     explain(run, "margin/worst_estimate", bound.value, meaning + vacuous)

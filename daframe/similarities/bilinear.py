@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from daframe.arrays import Array, Matrix
-from daframe.errors import DaframeError
+from daframe.errors import DaframeError, SolverError
 from daframe.registry import register
 from daframe.similarities.base import Similarity
 from daframe.similarities.products import ball_factors, radius_of
@@ -15,6 +15,9 @@ from daframe.task import Task
 
 #: Below this norm, the mean of y x is rounding error and has no direction.
 NO_MEAN = 1e-12
+#: The duality gap aimed at, and the largest accepted when the rounds run out. The objective is at most 1.
+GAP, MAX_GAP = 1e-5, 1e-3
+MAX_ROUNDS = 30
 
 
 @register("similarity", "bilinear")
@@ -71,19 +74,30 @@ def natural_margin(g: Array, weights: Array) -> float:
 
 
 def _svm_in_ball(X: Matrix, factors: Array, costs: Array, beta: float) -> Array:
-    """Minimise Σ c_i [1 − f_i ⟨x_i, u⟩]₊ + β‖u‖² over ‖u‖ ≤ 1, by its dual, which is smooth on a box."""
+    """Minimise Σ c_i [1 − f_i ⟨x_i, u⟩]₊ + β‖u‖² over ‖u‖ ≤ 1 by the method of multipliers, to a duality gap."""
+    # One multiplier for each row's hinge, and a last one for the ball.
+    limits, weights = np.r_[np.ones(len(costs)), np.inf], np.r_[costs, 1]
 
-    def direction(shares: Array) -> Array:
-        pull = X.T @ (shares * costs * factors)
-        return pull / max(2 * beta, np.linalg.norm(pull))
+    def updated(u: Array) -> tuple[Array, Array]:
+        excess = np.r_[1 - factors * (X @ u), u @ u - 1]
+        return excess, np.clip(multipliers + step * excess, 0, limits)
 
-    def negated_dual(shares: Array) -> tuple[float, Array]:
-        u = direction(shares)
-        slopes = costs * (factors * (X @ u) - 1)
-        return n * (shares @ slopes - beta * u @ u), n * slopes
+    def lagrangian(u: Array) -> tuple[float, Array]:
+        excess, new = updated(u)
+        value = weights @ (new * excess - (new - multipliers) ** 2 / (2 * step)) + beta * u @ u
+        return value, 2 * (beta + new[-1]) * u - X.T @ (new[:-1] * costs * factors)
 
-    n = len(costs)
-    options = {"ftol": 1e-14, "gtol": 1e-7, "maxiter": 2000}
-    return direction(
-        minimize(negated_dual, np.ones(n), jac=True, method="L-BFGS-B", bounds=[(0, 1)] * n, options=options).x
-    )
+    u, multipliers = np.zeros(X.shape[1]), np.zeros(len(limits))
+    for step in np.minimum(3.0 ** np.arange(MAX_ROUNDS), 1e3):  # noqa: B007 (the closures read it)
+        u = minimize(lagrangian, u, jac=True, method="L-BFGS-B", options={"ftol": 0, "gtol": 1e-7, "maxiter": 500}).x
+        multipliers = updated(u)[1]
+        u /= max(1, np.linalg.norm(u))
+        pull = np.linalg.norm(X.T @ (multipliers[:-1] * costs * factors))
+        length = min(1, pull / (2 * beta))
+        dual = costs @ multipliers[:-1] - length * (pull - beta * length)
+        gap = costs @ np.maximum(updated(u)[0][:-1], 0) + beta * u @ u - dual
+        if gap <= GAP:
+            break
+    if not gap <= MAX_GAP:
+        raise SolverError(f"similarity=bilinear stopped at a duality gap of {gap:.1e}. Raise its margin or beta.")
+    return u
