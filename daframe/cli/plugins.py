@@ -1,0 +1,110 @@
+"""`daframe plugins`: list the plugins, start a new one, or run one's contract tests."""
+
+import argparse
+import inspect
+import json
+import re
+import sys
+import textwrap
+import traceback
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from string import Template
+
+from daframe import registry
+from daframe.errors import DaframeError, unknown
+from daframe.registry import KINDS, Plugin
+
+TEMPLATES = Path(__file__).parent / "templates"
+
+
+def main(argv: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser("daframe plugins", description="Without a command, list all plugins.")
+    commands = parser.add_subparsers(dest="command")
+    commands.add_parser("list", help="list names, settings and origins").add_argument("kind", nargs="?", choices=KINDS)
+    new = commands.add_parser("new", help="write a working plugin to plugins/NAME.py")
+    new.add_argument("kind", metavar="KIND", choices=KINDS, help=", ".join(KINDS))
+    new.add_argument("name", metavar="NAME")
+    check = commands.add_parser("check", help="run a plugin's contract tests")
+    check.add_argument("name", metavar="NAME", help="a name, or KIND=NAME")
+    check.add_argument("settings", nargs="*", metavar="KEY=VALUE", help="settings to build it with")
+    args = parser.parse_args(["list", *argv] if not argv or argv[0] in KINDS else argv)
+    if args.command == "new":
+        return _new(args.kind, args.name)
+    if args.command == "check":
+        return _check(args.name, args.settings)
+    return _list([args.kind] if args.kind else list(KINDS))
+
+
+def _list(kinds: list[str]) -> int:
+    clashes = []
+    for kind in kinds:
+        print(kind)
+        plugins = registry.plugins(kind)
+        for plugin in plugins:
+            purpose = (plugin.cls.__doc__ or "").strip().partition("\n")[0]
+            print(f"  {plugin.name} ({plugin.origin}{', oracle' if plugin.oracle else ''})  {purpose}".rstrip())
+            if settings := _settings(plugin):
+                print(textwrap.fill(settings, 110, initial_indent=" " * 6, subsequent_indent=" " * 6))
+        clashes += [(kind, name) for name, count in Counter(plugin.name for plugin in plugins).items() if count > 1]
+    for where, why in registry.broken().items():
+        print(f"daframe: {where} failed to load: {why}", file=sys.stderr)
+    for clash in clashes:
+        registry.get(*clash)  # Raises the error that names both.
+    return 0
+
+
+def _settings(plugin: Plugin) -> str:
+    def shown(default: object) -> str:
+        if default is inspect.Parameter.empty:
+            return "???"
+        return default if isinstance(default, str) else json.dumps(default, separators=(",", ":"), default=repr)
+
+    return "  ".join(
+        f"{key}={shown(value)}" for key, value in plugin.parameters.items() if key not in registry.SUPPLIED
+    )
+
+
+def _new(kind: str, name: str) -> int:
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", name) or name in ("null", "true", "false", "inf", "nan"):
+        raise DaframeError(f"{name!r} can't be a plugin's name. Use lower-case letters, digits and _, as in my_{kind}.")
+    for plugin in registry.plugins(kind):
+        if plugin.name == name:
+            raise DaframeError(f"{kind}={name} already exists ({plugin.origin}). Choose another name.")
+    path = Path("plugins", f"{name}.py")
+    if path.exists():
+        raise DaframeError(f"{path} already exists. Choose another name.")
+    cls = name.title().replace("_", "") + kind.title()
+    path.parent.mkdir(exist_ok=True)
+    template = Template((TEMPLATES / f"{kind}.txt").read_text(encoding="utf-8"))
+    path.write_text(template.substitute(name=name, cls=cls), encoding="utf-8")
+    method = " method=sf_pairs" if kind in ("similarity", "matcher", "solver", "validator") else ""
+    print(f"Wrote {path}. Edit it, then:\n  daframe plugins check {name}\n  daframe{method} {kind}={name}")
+    return 0
+
+
+def _check(spec: str, lines: list[str]) -> int:
+    from daframe.cli.overrides import split, value_of
+    from daframe.testing import ContractError, Subject, checks
+
+    kind, _, name = spec.rpartition("=")
+    every = [plugin for each in KINDS for plugin in registry.plugins(each)]
+    kinds = [kind] if kind else list(dict.fromkeys(plugin.kind for plugin in every if plugin.name == name))
+    if not kinds:
+        broken = (f"{where} failed to load: {why}." for where, why in registry.broken().items())
+        raise DaframeError(" ".join([*broken, str(unknown("plugin", name, sorted({p.name for p in every})))]))
+    failures = 0
+    for kind in kinds:
+        settings = {key.removeprefix(f"{kind}."): value_of(text) for key, text in split(lines)[0].items()}
+        subject = Subject(kind, name, **settings)
+        print(f"{kind}={name} ({subject.plugin.origin})")
+        for check in checks(kind):
+            try:
+                check(subject)
+                print(f"  passed  {check.__doc__}")
+            except Exception as error:
+                failures += 1
+                why = str(error) if isinstance(error, ContractError | DaframeError) else traceback.format_exc()
+                print(f"  FAILED  {check.__doc__}\n{textwrap.indent(why.rstrip(), ' ' * 10)}")
+    return int(failures > 0)

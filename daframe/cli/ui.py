@@ -1,0 +1,47 @@
+"""`daframe ui`: MLflow's interface on the store, for this machine only."""
+
+import argparse
+import os
+import socket
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from daframe import tracking
+from daframe.errors import DaframeError
+
+HOST = "127.0.0.1"
+
+
+def main(argv: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser("daframe ui", description=f"Browse and compare the runs in MLflow, on {HOST}.")
+    parser.add_argument("--output-dir", default="outputs", metavar="DIR", help="the folder that holds mlflow.db")
+    parser.add_argument("--port", type=int, default=5000)
+    args = parser.parse_args([f"--output-dir={arg[11:]}" if arg.startswith("output_dir=") else arg for arg in argv])
+
+    store = tracking.open_store(args.output_dir, create=False)
+    if store.uri.startswith(("http://", "https://")):
+        print(f"MLFLOW_TRACKING_URI names a server, which has its own interface: {store}")
+        return 0
+    store.reap()
+    store.checkpoint()
+    try:
+        socket.create_server((HOST, args.port)).close()
+    except (OSError, OverflowError) as error:
+        raise DaframeError(f"Port {args.port} can't be used: {error}. Choose another with --port.") from error
+    print(f"The runs of {store} will be at http://{HOST}:{args.port} in a few seconds. Ctrl-C stops.", flush=True)
+    command, environment = server(store.uri, store.root, args.port)
+    # The server takes this process's place, so that signals reach it and our imports' memory is freed.
+    os.execve(sys.executable, command, environment)
+
+
+def server(uri: str, root: Path, port: int) -> tuple[list[str], dict[str, str]]:
+    """The command and the environment of a small MLflow server that contacts nothing."""
+    options = {"backend-store-uri": uri, "default-artifact-root": root.as_uri(), "host": HOST, "port": port}
+    command = [sys.executable, "-m", "mlflow", "server", "--workers=1", "--no-serve-artifacts"]
+    quiet = {
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # With its default workers, that is 16 processes.
+        "PATH": "",  # The server asks Docker for its state if it finds it.
+    }
+    command += ["--uvicorn-opts=--log-level warning", *(f"--{key}={value}" for key, value in options.items())]
+    return command, tracking.ENVIRONMENT | dict(os.environ) | quiet

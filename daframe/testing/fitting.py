@@ -1,0 +1,59 @@
+"""The checks that fit a whole classifier."""
+
+from dataclasses import replace
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from daframe.datasets import Domains
+from daframe.experiment.model_file import load_model, save_model
+from daframe.experiment.predictor import Predictor
+from daframe.methods import Method
+from daframe.methods.similarity_classifier import SimilarityClassifier
+from daframe.solvers import Constrained, Penalised
+from daframe.testing.subject import Subject, blobs, close, require
+
+
+def _fit(subject: Subject, data: Domains) -> Method:
+    kind, part = subject.plugin.kind, subject.build(data)
+    if kind == "method":
+        return part.fit(data.X, data.y, X_target=data.X_target)
+    settings = {"lam": [0.1, 1e3] if kind == "validator" else 0.1, "validator": "none", kind: part}
+    if kind == "matcher":
+        settings["pair_weight"] = 0.1
+    if kind == "solver" and not issubclass(Penalised, part.supports):
+        settings = {"margin": 0.1, "validator": "none"} | ({kind: part} if Constrained in part.supports else {})
+    return SimilarityClassifier(**settings).fit(data.X, data.y, X_target=data.X_target)
+
+
+def works_in_a_model(subject: Subject) -> None:
+    """A classifier built with it repeats its results, and predicts the same after it is saved and loaded."""
+    data = blobs()
+    model = _fit(subject, data)
+    scores = model.decision_function(data.X_target)
+    require(np.isfinite(scores).all(), "The decision values must be finite.")
+    require(close(_fit(subject, data).decision_function(data.X_target), scores), "Two fits with one seed differ.")
+    with TemporaryDirectory() as folder:
+        save_model(Predictor(None, model), folder)
+        loaded = load_model(folder).method
+    require(close(loaded.decision_function(data.X_target), scores), "The saved model gives other decision values.")
+
+
+def scores_are_comparable(subject: Subject) -> None:
+    """Each candidate gets a finite score, and the one that predicts nothing isn't preferred."""
+    model = _fit(subject, blobs())
+    scores = [record["score"] for record in model.validation_]  # type: ignore[attr-defined]
+    require(np.isfinite(scores).all(), f"Scores must be finite, not {scores}.")
+    require(model.coef_.any(), "It chose a model without any landmark. Higher scores must be better.")  # type: ignore[attr-defined]
+
+
+def handles_any_labels(subject: Subject) -> None:
+    """It learns three easy classes, and answers in the labels that it was given."""
+    data = blobs(3)
+    names = np.array(["pear", "apple", "fig"])
+    data = replace(data, y=names[data.y], y_target=names[data.y_target])
+    model = _fit(subject, data)
+    shape = model.decision_function(data.X_target).shape
+    require(shape == (len(data.X_target), 3), f"`_decide` must give one column for each of three classes, not {shape}.")
+    accuracy = np.mean(model.predict(data.X_target) == data.y_target)
+    require(accuracy > 0.6, f"The accuracy on three well-separated classes is only {accuracy:.0%}.")

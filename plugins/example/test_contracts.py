@@ -1,0 +1,18 @@
+"""How a plugin package runs daframe's contract tests. Install the package, then run pytest on this file."""
+
+import pytest
+
+from daframe.testing import check_plugin
+
+PLUGINS = {
+    "dataset": "rotated_digits",
+    "matcher": "mutual",
+    "similarity": "local_scaling",
+    "solver": "linprog",
+    "validator": "stability",
+}
+
+
+@pytest.mark.parametrize(("kind", "name"), PLUGINS.items())
+def test_contract(kind, name):
+    check_plugin(kind, name)
