@@ -5,15 +5,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from daframe.arrays import Array
+from daframe.diagnostics.balance import measured_shares
 from daframe.diagnostics.columns import MIN_SHIFT, as_frames, compare_columns, histogram, kinds_of
 from daframe.diagnostics.drift import Drift
 from daframe.diagnostics.findings import Finding, column_findings, named, quoted
 from daframe.diagnostics.support import EXPECTED_OUTSIDE, outside_support
 from daframe.experiment import decisions
-from daframe.experiment.context import Run
+from daframe.experiment.context import NO_LABEL, Run
 
 MAX_RANKED = 40
 MAX_PLOTTED = 6
+UNMEASURED = ("empty_source", "empty_target", "missing", "placeholder")
 
 
 def evaluate(run: Run) -> None:
@@ -21,7 +24,9 @@ def evaluate(run: Run) -> None:
     run.predictor.drift = Drift.fit(run.data.X_target, run.task.X_target, _kinds(run))
     findings = _columns(run)
     # The largest shifts come last: they are the least surprising.
-    findings = sorted([*findings, *_class_balance(run), *_support(run)], key=lambda finding: finding.kind == "values")
+    findings = sorted(
+        [*findings, *_class_balance(run, findings), *_support(run)], key=lambda finding: finding.kind == "values"
+    )
     run.result.tables["findings"] = pd.DataFrame(findings, columns=Finding._fields)
 
 
@@ -59,17 +64,33 @@ def _columns(run: Run) -> list[Finding]:
     return [finding for finding in findings if finding.kind != "placeholder" or len(kinds) == width]
 
 
-def _class_balance(run: Run) -> list[Finding]:
+def _target_shares(run: Run, findings: list[Finding]) -> tuple[Array, str]:
+    """The target's class shares, and where they come from."""
+    result, data, n_source = run.result, run.data, len(run.data.y)
+    if (given := decisions.read(run.config, run.task.classes)[0]) is not None:
+        return given, "as given"
+    y, flawed = run.task.y[:n_source], any(kind in UNMEASURED and share >= MIN_SHIFT for kind, share, _ in findings)
+    if flawed and isinstance(data.X, pd.DataFrame) and len(np.unique(y)) == len(run.task.classes):
+        shares = measured_shares(data.X, y, data.X_target, _kinds(run))
+        if shares is not None:
+            # The method's own estimate saw the filled gaps and the placeholders as values.
+            result.tables["class_shares"]["target_estimate"] = shares
+            result.log("accuracy/constant_estimate", shares.max())
+    return result.tables["class_shares"]["target_estimate"].to_numpy(float), "estimated"
+
+
+def _class_balance(run: Run, findings: list[Finding]) -> list[Finding]:
     result, task, n_classes = run.result, run.task, len(run.task.classes)
     source = np.bincount(task.y[: len(run.data.y)], minlength=n_classes) / len(run.data.y)
     predicted = np.bincount(run.predicted, minlength=n_classes) / len(run.predicted)
-    target, basis = decisions.read(run.config, task.classes)[0], "as given"
-    if target is None and "class_shares" in result.tables:
-        target, basis = result.tables["class_shares"]["target_estimate"].to_numpy(float), "estimated"
-    elif target is None:
-        target, basis = predicted, "going by the predictions"
+    target, basis = _target_shares(run, findings)
     names = [str(name) for name in task.classes]
-    table = {"class": names, "source": source, "target": target, "predicted": predicted}
+    table: dict[str, Any] = {"class": names, "source": source, "target": target, "predicted": predicted}
+    if (labels := run.y_target) is not None:
+        # Only to be shown: no finding, and so no verdict, depends on these.
+        measured = np.bincount(labels[labels != NO_LABEL], minlength=n_classes)
+        table["measured"] = measured[:n_classes] / measured.sum()
+        result.log("accuracy/constant", table["measured"].max())
     result.tables["class_balance"], result.texts["class_balance"] = pd.DataFrame(table), basis
     change = target - source
     result.log("shift/class_balance", np.abs(change).sum() / 2)
@@ -81,10 +102,9 @@ def _class_balance(run: Run) -> list[Finding]:
     if not shown:
         return []
     parts = [
-        f"class {quoted(names[k])} is {'commoner' if change[k] > 0 else 'rarer'} ({source[k]:.0%} → {target[k]:.0%})"
-        for k in shown
+        f"class {quoted(names[k])} is {source[k]:.0%} of the source and {target[k]:.0%} of the target" for k in shown
     ]
-    return [Finding("class_balance", np.abs(change).max(), f"In the target, {basis}, {named(parts)}.")]
+    return [Finding("class_balance", np.abs(change).max(), f"The class balance has changed ({basis}): {named(parts)}.")]
 
 
 def _support(run: Run) -> list[Finding]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from scipy.stats import wilcoxon
 from daframe.arrays import Array
 from daframe.errors import unknown
 from daframe.experiment.result import Result
-from daframe.reporting.runs import ORACLE_MARK, differences, is_share, label, settings_of
+from daframe.reporting.runs import ORACLE_MARK, differences, is_share, label, natural_order, settings_of
 from daframe.reporting.tables import MISSING, cell, mean_deviation
 
 BASELINE = "source_only"
@@ -103,7 +104,12 @@ def _scores(results: Sequence[Result], metric: str) -> pd.DataFrame:
         for result, own, task, setting in zip(results, every, names("dataset"), names("method"), strict=True)
     )
     # The same job run twice is not two samples.
-    return scores.drop_duplicates(["task", "setting", "seed"], keep="last").sort_values("oracle", kind="stable")
+    scores = scores.drop_duplicates(["task", "setting", "seed"], keep="last")
+
+    def place(run: Any) -> tuple[Any, ...]:
+        return run.oracle, run.method != BASELINE, natural_order(run.setting), natural_order(run.task), run.seed
+
+    return pd.DataFrame(sorted(scores.itertuples(index=False), key=place))
 
 
 def _by_task(scores: pd.DataFrame, metric: str) -> pd.DataFrame:

@@ -18,7 +18,7 @@ _FIGURES = (
     ("accuracy/constant_estimate", "Constant guess", "estimated: always answering the commonest class"),
     ("agreement/no_adaptation", "Agreement with no adaptation", "target rows that get the same class"),
     ("unsure/share", "Flagged unsure", "of the target rows"),
-    ("accuracy/target", "Measured target accuracy", "from the target's labels"),
+    ("accuracy/target", "Measured target accuracy", "from the target's labels{constant}"),
     ("accuracy/test", "Measured test accuracy", "on target rows that no fit saw"),
     ("accuracy/source_cv", "Source accuracy", "cross-validated"),
 )
@@ -32,11 +32,14 @@ class KeyFigure(NamedTuple):
 
 def key_figures(result: Result) -> list[KeyFigure]:
     metrics, figures = result.metrics, []
+    constant = f"; a constant guess has {metrics['accuracy/constant']:.1%}" if "accuracy/constant" in metrics else ""
     source = [] if "accuracy/source_cv" in metrics else [("accuracy/source", "Source accuracy", "on the training rows")]
     for metric, name, remark in (*_FIGURES, *source):
         if metric in metrics:
             interval = f"{metrics.get(metric + '_low', 0):.0%} to {metrics.get(metric + '_high', 1):.0%}"
-            figures.append(KeyFigure(name, f"{metrics[metric]:.1%}", remark.format(interval=interval)))
+            figures.append(
+                KeyFigure(name, f"{metrics[metric]:.1%}", remark.format(interval=interval, constant=constant))
+            )
     return figures
 
 

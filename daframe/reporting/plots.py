@@ -58,7 +58,13 @@ def domains(result: Result) -> "Figure":
     panels[0].set_ylabel(plain(result.texts["projection/y"]))
     panels[1].tick_params(labelleft=False)
     for k, name in enumerate(classes if len(classes) <= len(COLOURS) else ()):
-        panels[1].scatter([], [], s=20, color=colour(k), label=plain(name, 24 if len(classes) < 4 else 12))
+        panels[1].scatter(
+            [],
+            [],
+            s=20,
+            color=colour(k),
+            label=plain(f"class {name}" if name.isdecimal() else name, 24 if len(classes) < 4 else 12),
+        )
     panels[1].scatter([], [], s=10, color="#B8BEC6", label="other domain")
     if len(marks):
         panels[1].scatter(marks["x"], marks["y"], s=70, facecolors="none", edgecolors="black", label="landmark")
@@ -84,7 +90,7 @@ def columns(result: Result) -> "Figure":
     figure, panels = _panels(down, across, (WIDTH, height), hspace=0.65, wspace=0.12, **edges)
     for axes, (name, bins) in zip(panels, shown, strict=False):
         _histogram(axes, bins)
-        axes.set_title(plain(name, 30), fontsize=10, y=1)
+        axes.set_title(plain(f"column {name}" if str(name).isdecimal() else name, 30), fontsize=10, y=1)
         axes.set_yticks([])
         axes.spines["left"].set_visible(False)
     for axes in panels[len(shown) :]:

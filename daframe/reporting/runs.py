@@ -1,6 +1,9 @@
 """Many Results as one table, and short names for what differs between them."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from os.path import commonpath, sep
+from pathlib import PurePath
 from typing import Any
 
 import pandas as pd
@@ -9,6 +12,7 @@ from daframe.experiment.result import Result
 
 #: Settings that don't change what is learnt or measured, and the seed, over which tables average.
 INCIDENTAL = {"seed", "name", "output_dir", "n_jobs", "study", "diagnostics", "rerun", "sweep", "experiment"}
+DOMAINS = ("dataset.source", "dataset.target")
 ORACLE_MARK = " (oracle)"
 _SHARES = ("accuracy", "balanced_accuracy", "f1", "auc", "agreement", "unsure")
 
@@ -38,36 +42,47 @@ def settings_of(result: Result) -> dict[str, Any]:
 
 
 def differences(settings: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    """For each run, only the settings needed to tell it from the others.
+    """For each run, only the settings needed to tell the runs apart.
 
     A method brings its own parts and parameters, so most keys that differ say nothing new. The runs are split by one
-    key after another, names first, and a key is kept only where it splits a group further.
+    key after another, names first, and a key is kept only if it splits some group further.
     """
     keys = dict.fromkeys(key for each in settings for key in each)
-    kept: list[dict[str, Any]] = [{} for _ in settings]
-    groups = [list(range(len(settings)))]
+    kept: list[str] = []
+    groups: list[tuple[Any, ...]] = [()] * len(settings)
     for key in sorted(keys, key=lambda key: (key != "dataset.name", key != "method.name", not key.endswith(".name"))):
-        split = []
-        for group in groups:
-            parts: dict[Any, list[int]] = {}
-            for run in group:
-                parts.setdefault(settings[run].get(key), []).append(run)
-            split += parts.values()
-            for run in group if len(parts) > 1 else ():
-                kept[run][key] = settings[run].get(key)
-        groups = split
-    # Where dataset.source alone tells two tasks apart, its partner still belongs in their names.
-    for own, every in zip(kept, settings, strict=True):
-        for key in ("dataset.source", "dataset.target"):
-            if key in every and len({each.get(key) for each in settings}) > 1:
-                own[key] = every[key]
-    return [{key: own[key] for key in sorted(own, key=lambda key: not key.endswith(".name"))} for own in kept]
+        finer = [(*group, each.get(key)) for group, each in zip(groups, settings, strict=True)]
+        if len(set(finer)) > len(set(groups)):
+            kept, groups = [*kept, key], finer
+    # One of the two may tell the tasks apart, but it takes both to name them.
+    if set(kept) & set(DOMAINS):
+        kept += [key for key in DOMAINS if key not in kept]
+    paths = [str(each[key]) for each in settings for key in DOMAINS if PurePath(str(each.get(key))).is_absolute()]
+    folder = commonpath([PurePath(path).parent for path in paths]) + sep if paths else ""
+    return [
+        {
+            key: str(each[key]).removeprefix(folder) if key in DOMAINS else each[key]
+            for key in kept
+            if each.get(key) is not None
+        }
+        for each in settings
+    ]
 
 
 def label(settings: Mapping[str, Any]) -> str:
-    """As in "sf similarity=cosine lam=0.1"."""
-    words = []
+    """As in "sf similarity=cosine lam=0.1" or "wine_quality red→white"."""
+    words, paired = [], all(key in settings for key in DOMAINS)
     for key, value in settings.items():
         short = key.removeprefix("dataset.").removeprefix("method.").removesuffix(".name")
-        words.append(str(value) if short == "name" else f"{short}={value}")
-    return " ".join(words)
+        if paired and key in DOMAINS:
+            words.append("→".join(settings[domain] for domain in DOMAINS))
+        else:
+            words.append(value if short == "name" else f"{short}={format(value, '.15g' * isinstance(value, float))}")
+    return " ".join(dict.fromkeys(map(str, words)))
+
+
+def natural_order(name: str) -> list[Any]:
+    """A sort key under which angle=90 comes before angle=120."""
+    return [
+        float(part) if place % 2 else part for place, part in enumerate(re.split(r"(\d+\.?\d*(?:e[-+]\d+)?)", name))
+    ]

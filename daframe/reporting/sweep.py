@@ -96,7 +96,7 @@ def _swept_number(varying: list[dict[str, Any]]) -> str | None:
     values: dict[str, set[float]] = {}
     for own in varying:
         for key, value in own.items():
-            if _is_number(value) and key not in ("dataset.source", "dataset.target"):
+            if _is_number(value):
                 values.setdefault(key, set()).add(value)
     return max((key for key in values if len(values[key]) > 1), key=lambda key: len(values[key]), default=None)
 

@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+from scipy.special import expit, softmax
+
+from daframe.diagnostics.decision import Decision, fit_class_weights, fit_sharpness, reweigh
+
+
+class Scores:
+    """A classifier whose rows are their own decision values."""
+
+    classes_ = np.array(["a", "b", "c"])
+
+    def decision_function(self, X):
+        return X
+
+    def predict(self, X):
+        return self.classes_[X.argmax(axis=1)]
+
+
+def test_the_true_sharpness_is_recovered():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(0, 0.01, 20_000)
+    assert fit_sharpness(scores, (rng.random(20_000) < expit(300 * scores)).astype(int)) == pytest.approx(300, rel=0.05)
+
+
+def test_a_few_rows_without_error_give_no_certainty():
+    sharpness = fit_sharpness(np.array([-1.0, 1.0] * 4), np.array([0, 1] * 4))
+    assert expit(sharpness) == pytest.approx(9 / 10, abs=1e-3)
+
+
+def test_known_shares_give_bayes_posterior_under_those_shares():
+    rng = np.random.default_rng(0)
+    x = rng.normal(np.where(rng.random(50_000) < 0.8, 1, -1))
+    balanced = np.column_stack([expit(-2 * x), expit(2 * x)])
+    adjusted = reweigh(balanced, fit_class_weights(balanced, np.array([0.2, 0.8])))
+    np.testing.assert_allclose(adjusted[:, 1], expit(2 * x + np.log(4)), atol=0.01)
+
+
+def test_a_class_of_share_zero_is_never_predicted():
+    X = np.random.default_rng(0).normal(0, 50, (200, 3))
+    weights = fit_class_weights(softmax(X, axis=1), np.array([0.5, 0, 0.5]))
+    assert set(Decision(1.0, weights).apply(Scores(), X)["prediction"]) == {"a", "c"}
+
+
+def test_costs_pick_the_class_of_least_expected_cost_row_by_row():
+    X, costs = np.random.default_rng(0).normal(size=(100, 3)), np.array([1.0, 5.0, 2.0])
+    decision = Decision(2.0, costs=costs, unsure_below=0.6)
+    found, chances = decision.apply(Scores(), X), softmax(2 * X, axis=1)
+    best = (chances @ (costs[:, None] * (1 - np.eye(3)))).argmin(axis=1)
+    assert list(found["prediction"]) == list(Scores.classes_[best])
+    assert list(found["unsure"]) == list(chances[np.arange(100), best] < 0.6)
+    assert decision.apply(Scores(), X[7:8]).iloc[0].equals(found.iloc[7])
