@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-from pathlib import Path
 
 from daframe.errors import DaframeError
 
@@ -25,11 +24,12 @@ def main(argv: list[str]) -> int:
     """Write one prediction a row, and say so if the rows have drifted from the run's target."""
     arguments = _parser().parse_args(argv)
     from daframe.datasets.new_rows import read_new_rows
+    from daframe.datasets.readers import local_path
     from daframe.datasets.writing import write_csv
     from daframe.experiment.model_file import load_model
     from daframe.tracking import find_run
 
-    out, file = Path(arguments.out).expanduser(), Path(arguments.file).expanduser()
+    out, file = local_path(arguments.out), local_path(arguments.file)
     if out.exists() and file.exists() and out.samefile(file):
         raise DaframeError(f"--out is the input file, {file.name}. Choose another name.")
     predictor = load_model(find_run(arguments.run, arguments.output_dir) / "model")

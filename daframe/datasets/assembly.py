@@ -1,7 +1,6 @@
 """The contents of several files → two domains with the same columns, and their preparation."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,76 +8,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from daframe.arrays import Array, stack
-from daframe.datasets import cells, classes
+from daframe.arrays import stack
+from daframe.datasets import classes
 from daframe.datasets.base import Domains
-from daframe.datasets.kinds import choose_id, guess_kind, unusable
+from daframe.datasets.kinds import SAMPLE_ROWS, choose_id, guess_kind, lost, unusable
+from daframe.datasets.layout import Part, Roles
 from daframe.datasets.preparation import Columns, Encoder, Preparation, Scaler, Width
-from daframe.datasets.preparation.columns import FEATURE_KINDS, by_position, decimal_mark, listed, read_dates
+from daframe.datasets.preparation.columns import FEATURE_KINDS, decimal_mark, read_dates
 from daframe.datasets.readers import Content
 from daframe.errors import DaframeError
-
-
-@dataclass
-class Roles:
-    """The source table's columns, and what the user said about them."""
-
-    label: str | None
-    domain: str | None
-    id: str | None
-    drop: list[str]
-    categorical: list[str]
-    columns: list[str]
-    positional: bool = False
-    missing: list[Any] = field(default_factory=list)
-    decimal: str | None = None
-    date_format: str | None = None
-
-    @property
-    def layouts(self) -> list[list[str]]:
-        """The columns that a file without a header may have: all, or all but the label, or but the domain too."""
-        absent = ([], [self.label], [self.label, self.domain]) if self.positional else ()
-        return [[column for column in self.columns if column not in gone] for gone in absent]
-
-
-@dataclass(eq=False)
-class Part:
-    """Rows with one role: source, target, test or labelled. `origin` tells one source from another."""
-
-    role: str
-    content: Content
-    origin: str = ""
-
-    def take(self, keep: Array, origin: str | None = None) -> "Part":
-        content = self.content
-        rows, labels = content.rows[keep], None if content.labels is None else content.labels[keep]
-        return Part(
-            self.role, replace(content, rows=rows, labels=labels, notes=list(content.notes)), origin or self.origin
-        )
-
-    def align(self, first: Content, roles: Roles, target_label: str | int | None) -> None:
-        """Give the table the source's column names, and set its labels apart."""
-        content, rows = self.content, self.content.rows
-        if not isinstance(rows, pd.DataFrame):
-            raise DaframeError(f"{first.name} is a table and {content.name} a matrix. Give both in the same form.")
-        if content.positional and not roles.positional:
-            raise DaframeError(
-                f"{content.name} has no header with the columns of {first.name} ({listed(roles.columns)}). Add one."
-            )
-        rows = by_position(rows, roles.layouts)
-        label = roles.label
-        if target_label is not None and self.role == "target":
-            label = cells.locate(target_label, list(rows.columns), f"label column of {content.name}:")
-        elif target_label is not None and self.role != "source":
-            label = cells.match(target_label, rows.columns) or label
-        if label is not None and (own := cells.match(label, rows.columns)) is not None:
-            content.labels, rows = rows[own].to_numpy(object), rows.drop(columns=own)
-        found = cells.match_all([column for column in roles.columns if column != roles.label], rows.columns)
-        if extra := rows.columns.difference(list(found.values())).tolist():
-            content.notes.append(
-                f"The source lacks these columns of {content.name}, which are ignored: {listed(extra)}."
-            )
-        content.rows = rows[list(found.values())].set_axis(list(found), axis=1)
 
 
 def prepare_tables(
@@ -88,7 +26,7 @@ def prepare_tables(
     sources = [part.content for part in parts if part.role == "source"]
     # Held-out rows have no say in the preparation.
     others = [part.content for part in parts if part.role in ("target", "labelled")]
-    given = dict.fromkeys(roles.categorical, "category") | dict.fromkeys(roles.drop, "dropped") | {roles.id: "id"}
+    given = roles.kinds | ({} if roles.id is None else {roles.id: "id"})
 
     def column(contents: list[Content], name: str) -> list[pd.Series]:
         return [content.rows[name] for content in contents if name in content.rows]
@@ -108,10 +46,13 @@ def prepare_tables(
     features = {name: kind for name, kind in kinds.items() if kind in FEATURE_KINDS}
     if not features:
         left = ", ".join(f"{name} ({kind})" for name, kind in list(kinds.items())[:20]) or "only the label"
-        raise DaframeError(f"{sources[0].name} has no column to learn from: it has {left}. Check dataset.delimiter.")
+        raise DaframeError(f"{sources[0].name} has no column to learn from: it has {left}. See dataset.numeric.")
     for part in parts:
         rows = part.content.rows
         part.content.rows = rows[[name for name in rows.columns if name in features or kinds[name] == "id"]]
+    # Lost columns stay in the rows, where the report finds them.
+    kept = {name: kind for name, kind in features.items() if not lost(column(sources, name), others[0].rows[name])}
+    features = kept or features
     n_measured = sum(kind in ("number", "date") for kind in features.values())
     steps = [("columns", columns), ("encode", Encoder(features)), ("scale", Scaler(scaling, n_measured))]
     return Preparation(steps), roles.id or choose_id(kinds, others[0].rows.columns)
@@ -123,7 +64,8 @@ def _learn_spellings(columns: Columns, contents: list[Content], date_format: str
     for content in contents:
         present = {name: kind for name, kind in columns.kinds.items() if name in content.rows}
         with suppress(DaframeError):
-            numeric = [content.rows[name] for name, kind in present.items() if kind == "number"]
+            head = content.rows.iloc[:SAMPLE_ROWS]
+            numeric = [head[name] for name, kind in present.items() if kind == "number"]
             columns.decimal = columns.decimal or decimal_mark(numeric, None, content.name)
         for name, kind in present.items():
             if kind == "date" and columns.date_formats.get(name, "ISO8601") == "ISO8601":

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from daframe.arrays import Array
 from daframe.errors import DaframeError, unknown
@@ -134,14 +135,22 @@ def numbers(column: pd.Series, decimal: str, missing: Iterable[Any] = ()) -> Arr
                 raise ValueError(cell)
         return value
 
-    values = None
+    values = plain_numbers(column, decimal, missing)
+    return _without_markers(map_distinct(column, convert, np.float64), missing) if values is None else values
+
+
+def plain_numbers(column: pd.Series, decimal: str, missing: Iterable[Any] = ()) -> Array | None:
+    """`numbers`, many times faster, if they are plainly written; otherwise None."""
     if column.dtype.kind in "biuf":
-        values = column.to_numpy(np.float64, na_value=np.nan)
-    elif isinstance(column.dtype, pd.StringDtype):
+        return _without_markers(column.to_numpy(np.float64, na_value=np.nan), missing)
+    if isinstance(column.dtype, pd.StringDtype):
         with suppress(pa.ArrowInvalid):
-            values = _cast(pa.array(column), decimal, markers)
-    if values is None:
-        values = map_distinct(column, convert, np.float64)
+            values = _cast(pa.array(column), decimal, MISSING | set(map(key, missing)))
+            return None if values is None else _without_markers(values, missing)
+    return None
+
+
+def _without_markers(values: Array, missing: Iterable[Any]) -> Array:
     absent = np.isinf(values)
     for marker in missing:
         absent |= values == number(marker, ".")
@@ -149,9 +158,6 @@ def numbers(column: pd.Series, decimal: str, missing: Iterable[Any] = ()) -> Arr
 
 
 def _cast(cells: Any, decimal: str, markers: frozenset[str]) -> Array | None:
-    """Plainly written numbers, many times faster than one by one."""
-    import pyarrow.compute as pc
-
     if decimal == ",":
         if pc.any(pc.match_substring(cells, ".")).as_py():
             return None

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,12 +9,13 @@ import pandas as pd
 
 from daframe.arrays import Array
 from daframe.datasets import cells, classes
-from daframe.datasets.assembly import Part, Roles, join, prepare_matrices, prepare_tables
+from daframe.datasets.assembly import join, prepare_matrices, prepare_tables
 from daframe.datasets.base import Dataset, Domains
 from daframe.datasets.images.corpora import ABSENT, PRESENT, UNKNOWN, read_corpus
 from daframe.datasets.images.descriptors import FILE, describe_all
+from daframe.datasets.layout import Part, Roles
 from daframe.datasets.public import OfficeCaltech
-from daframe.datasets.readers import Content, Options, read
+from daframe.datasets.readers import Content, Options, local_path, read
 from daframe.errors import DaframeError, unknown
 from daframe.registry import register
 
@@ -96,7 +96,7 @@ class Concepts(Dataset):
             parts.append(Part(role, content))
         rows, id_column = parts[0].content.rows, None
         if isinstance(rows, pd.DataFrame) and isinstance(parts[1].content.rows, pd.DataFrame):
-            roles = Roles(None, None, FILE, [], [], list(rows.columns))
+            roles = Roles(None, None, FILE, {}, list(rows.columns))
             preparation, id_column = prepare_tables(parts, roles, self.scaling, {})
         else:
             preparation = prepare_matrices(parts, self.scaling, {})
@@ -124,7 +124,7 @@ class Concepts(Dataset):
 
 
 def _open(spec: str, split: str | None) -> _Collection:
-    path = Path(spec).expanduser()
+    path = local_path(spec)
     if spec.startswith(SURF):
         benchmark = OfficeCaltech("", "")
         content = Content(spec, *benchmark.read(benchmark.domain(spec.removeprefix(SURF))))

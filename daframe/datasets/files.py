@@ -5,16 +5,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from daframe.datasets import cells, classes
-from daframe.datasets.assembly import Part, Roles, join, prepare_matrices, prepare_tables
+from daframe.datasets import cells
+from daframe.datasets.assembly import join, prepare_matrices, prepare_tables
 from daframe.datasets.base import Dataset, Domains
+from daframe.datasets.layout import Part, Roles, assign_classes, split_domains
 from daframe.datasets.preparation.scaling import check_scaling
 from daframe.datasets.readers import Content, Options, read
-from daframe.errors import DaframeError, unknown
+from daframe.errors import DaframeError
 from daframe.registry import register
+
+TABLE_KEYS = ("domain", "id", "drop", "categorical", "numeric")
 
 
 def as_list(value: Any) -> list[Any]:
@@ -41,8 +43,8 @@ class Files(Dataset):
         may be left out, to mean all other values.
     threshold, classes
         Labels above the threshold become class 1 and the others 0; or a mapping of labels to classes.
-    drop, categorical, id
-        Columns to leave out, columns to treat as categories, and the column to copy to the predictions.
+    drop, categorical, numeric, id
+        Columns to leave out, to treat as categories and to treat as numbers; and the one to copy to the predictions.
     scaling
         auto, standard, minmax, unit_rows, histograms, tfidf or none.
     missing
@@ -70,6 +72,7 @@ class Files(Dataset):
         classes: Mapping[Any, Any] | None = None,
         drop: Any = None,
         categorical: Any = None,
+        numeric: Any = None,
         id: str | int | None = None,
         scaling: str = "auto",
         missing: Any = None,
@@ -97,6 +100,7 @@ class Files(Dataset):
         self.classes = classes
         self.drop = drop
         self.categorical = categorical
+        self.numeric = numeric
         self.id = id
         self.scaling = scaling
         self.missing = missing
@@ -114,29 +118,33 @@ class Files(Dataset):
     def load(self, seed: int) -> Domains:
         if not self.source or (self.target is None and self.domain is None):
             raise DaframeError("dataset=files needs dataset.source, and dataset.target or dataset.domain.")
+        if self.domain is None and (self.source_domain is not None or self.target_domain is not None):
+            raise DaframeError("dataset.source_domain and target_domain need dataset.domain, the column they are in.")
         check_scaling(self.scaling)
         parts, reading = self._read()
         first = parts[0].content
-        if isinstance(first.rows, pd.DataFrame):
-            roles = self._roles(first)
+        roles = self._roles(first) if isinstance(first.rows, pd.DataFrame) else None
+        if roles is not None:
             for part in parts:
                 part.align(first, roles, self.target_label)
             if roles.domain is not None:
-                parts = self._split(parts, roles.domain)
-            preparation, id_column = prepare_tables(self._label(parts), roles, self.scaling, reading)
-        elif self.domain is not None or self.drop or self.categorical or self.id is not None:
-            raise DaframeError(f"dataset.domain, drop, categorical and id are for tables, and {first.name} is not one.")
+                parts = split_domains(parts, roles.domain, as_list(self.source_domain), as_list(self.target_domain))
+        elif keys := [key for key in (*TABLE_KEYS, "missing") if as_list(getattr(self, key))]:
+            raise DaframeError(f"dataset.{keys[0]} is for tables, and {first.name} is a matrix.")
+        assign_classes(parts, self.threshold, self.classes, as_list(self.missing))
+        if roles is None:
+            preparation, id_column = prepare_matrices(parts, self.scaling, reading), None
         else:
-            preparation, id_column = prepare_matrices(self._label(parts), self.scaling, reading), None
+            preparation, id_column = prepare_tables(parts, roles, self.scaling, reading)
         return replace(join(parts), preprocessor=preparation, id_column=id_column)
 
     def _read(self) -> tuple[list[Part], dict[str, Any]]:
         """Every file, and the options for reading further files of the target."""
-        named = [self.label, self.domain, self.id, *as_list(self.drop), *as_list(self.categorical)]
+        named = [name for key in ("label", *TABLE_KEYS) for name in as_list(getattr(self, key))]
         common = ("label", "header", "delimiter", "encoding", "sheet", "features", "samples")
         options = Options(
             **{key: getattr(self, key) for key in common},
-            names=tuple(str(name) for name in named if name is not None),
+            names=tuple(map(str, named)),
             needs_labels=True,
         )
         paths = as_list(self.source)
@@ -152,18 +160,18 @@ class Files(Dataset):
         label_file = str(self.label).lower().endswith(".npy")
         if label_file and (len(paths) > 1 or self.labelled):
             raise DaframeError("A .npy file of labels serves one source. Save features and labels together as .npz.")
-        own = {
+        own: dict[str, Any] = {
             key: value
             for key in ("label", "sheet", "features")
             if (value := getattr(self, f"target_{key}")) is not None
         }
-        options = replace(options, **{"label": None if label_file else self.label, "needs_labels": False} | own)
+        options = replace(replace(options, label=None if label_file else self.label, needs_labels=False), **own)
         if self.target is not None:
             parts.append(Part("target", read(self.target, options)))
         if str(options.label).lower().endswith(".npy"):
             options = replace(options, label=None)
         parts += [Part(role, read(path, options)) for role in ("test", "labelled") if (path := getattr(self, role))]
-        return parts, vars(options) | {"names": list(options.names)}
+        return parts, vars(options) | {"names": list(options.names), "sheet": None}
 
     def _roles(self, first: Content) -> Roles:
         columns = list(first.rows.columns)
@@ -175,78 +183,15 @@ class Files(Dataset):
             raise DaframeError(
                 f"Name the label with --label or dataset.label. {first.name} has: {', '.join(columns[:40])}."
             )
-        label = find("label") if first.labels is None else []
+        given = {"numeric": "number", "categorical": "category", "drop": "dropped"}
         return Roles(
-            *(next(iter(found), None) for found in (label, find("domain"), find("id") or [first.id_column])),
-            drop=find("drop"),
-            categorical=find("categorical"),
+            label=find("label")[0] if first.labels is None else None,
+            domain=next(iter(find("domain")), None),
+            id=next(iter(find("id")), first.id_column),
+            kinds={column: kind for key, kind in given.items() for column in find(key)},
             columns=columns,
             positional=first.positional,
             missing=as_list(self.missing),
             decimal=cells.decimal_setting(self.decimal),
             date_format=self.date_format,
         )
-
-    def _split(self, parts: list[Part], column: str) -> list[Part]:
-        """The rows of each source domain, and of the target's."""
-        files = [part for part in parts if part.role == "source"]
-        if self.target is None:
-            if len(files) > 1:
-                raise DaframeError("With several source files, dataset.target must name the target's file.")
-            parts = [*parts, Part("target", replace(files[0].content, notes=[]))]
-        keys = [cells.keys(p.content.rows[column]) if column in p.content.rows else None for p in parts]
-        present = sorted({key for own in keys if own is not None for key in pd.unique(own) if key is not None})
-        source, target = (
-            [cells.key(v) for v in as_list(values)] for values in (self.source_domain, self.target_domain)
-        )
-        for value in source + target:
-            if value not in present:
-                raise unknown(f"value of the domain column {column!r}:", value, present)
-        source, target = (
-            source or [v for v in present if v not in target],
-            target or [v for v in present if v not in source],
-        )
-        if not source or not target or set(source) & set(target):
-            raise DaframeError(
-                f"Set dataset.source_domain or dataset.target_domain so that each has its own values of the column "
-                f"{column!r}: {', '.join(present[:40])}."
-            )
-        split = []
-        for part, own in zip(parts, keys, strict=True):
-            if own is None:
-                split.append(part)
-                continue
-            if gaps := pd.isna(own).sum():
-                part.content.notes.append(f"{gaps:,} rows of {part.content.name} have no {column} and were left out.")
-            groups = [[value] for value in source] if part.role == "source" else [target]
-            chosen = [(group, pd.Series(own).isin(group).to_numpy()) for group in groups]
-            if not any(rows.any() for _, rows in chosen):
-                raise DaframeError(f"{part.content.name} has no rows of the {part.role} domain.")
-            split += [part.take(rows, group[0]) for group, rows in chosen if rows.any()]
-        return split
-
-    def _label(self, parts: list[Part]) -> list[Part]:
-        """Turn the labels into classes, and leave out the rows that need one and have none."""
-        needed = [part for part in parts if part.role in ("source", "labelled")]
-        for part in needed:
-            if part.content.labels is None:
-                raise DaframeError(f"{part.content.name} has no labels. Its label must be where the source's is.")
-        sizes = [len(part.content.labels) for part in needed]
-        others = [part for part in parts if part not in needed]
-        raw = [
-            pd.concat([pd.Series(p.content.labels, dtype=object) for p in needed]),
-            *(p.content.labels for p in others),
-        ]
-        fitted, *scored = classes.to_classes(raw, self.threshold, self.classes, as_list(self.missing))
-        for part, labels in zip(needed + others, np.split(fitted, np.cumsum(sizes)[:-1]) + scored, strict=True):
-            part.content.labels = labels
-        for part in needed:
-            gaps = pd.isna(part.content.labels)
-            if gaps.all():
-                raise DaframeError(f"No {part.role} row of {part.content.name} has a label.")
-            if gaps.any():
-                part.content = part.take(~gaps).content
-                part.content.notes.append(
-                    f"{gaps.sum():,} {part.role} rows of {part.content.name} have no label and were left out."
-                )
-        return parts

@@ -15,6 +15,8 @@ SAMPLE_ROWS = 500
 MOSTLY = 0.9
 #: Whole numbers that take this few values, beside other words, are categories such as 1, 2, 3+.
 FEW = 10
+#: The share of target rows without a value above which a column is given up.
+LOST = 0.8
 _ID_NAME = re.compile(
     r"(.*[\W_])?(?i:id|uuid|guid)|.*[a-z](Id|ID)|(?i:id[\W_].*|(sample|row|record|case).?(number|no))"
 )
@@ -26,7 +28,8 @@ def guess_kind(name: str, parts: Sequence[pd.Series], missing: Sequence[Any]) ->
     named_id = _ID_NAME.fullmatch(name)
     if named_id or _ROW_NAME.fullmatch(name):
         share = parts[0].nunique() / len(parts[0])
-        if share == 1 or (named_id and share > 0.5):
+        measured = (found := cells.plain_numbers(parts[0], ".")) is not None and np.any(found % 1 > 0)
+        if share > 0.5 if named_id else share == 1 and not measured:
             return "id"
         if named_id:
             return "category"
@@ -47,6 +50,10 @@ def guess_kind(name: str, parts: Sequence[pd.Series], missing: Sequence[Any]) ->
         return "number"
     if np.mean([cells.looks_like_date(value) for value in values[:: 1 + len(values) // 30]]) >= MOSTLY:
         return "date"
+    for part in parts if len(parts) > 1 else ():
+        # Where one file plainly has numbers or dates, another's cells are mistakes too, which must not pass in silence.
+        if part.nunique() > FEW and (kind := guess_kind(name, [part], missing)) in ("number", "date"):
+            return kind
     words = np.mean([len(re.findall(r"[\u3040-\u9fff]|\S*\w\S*", value)) for value in counts.index])
     if words >= 3 and len(counts) > min(MAX_CATEGORIES, max(FEW, len(values) / 2)):
         return "text"
@@ -71,6 +78,11 @@ def unusable(source: pd.Series, others: Sequence[pd.Series]) -> str | None:
     return "marker" if rest.nunique(dropna=False) == 1 else None
 
 
+def lost(source: Sequence[pd.Series], target: pd.Series) -> bool:
+    """A model would lean on this column, and then find it empty in the target."""
+    return target.isna().mean() > LOST and pd.concat(source).isna().mean() < 0.5
+
+
 def choose_id(kinds: dict[str, str], target: Collection[str]) -> str | None:
     """The id column to copy to the predictions: one that is called so, or else the first."""
     ids = [name for name, kind in kinds.items() if kind == "id" and name in target]
@@ -83,16 +95,11 @@ def _present(parts: Sequence[pd.Series], missing: Sequence[Any]) -> pd.Series:
 
 def _is_plain(sample: pd.Series) -> bool:
     """Every cell is a number, and some are there."""
-    try:
-        return not np.isnan(cells.numbers(sample, ".")).all()
-    except ValueError:
-        return False
+    values = cells.plain_numbers(sample, ".")
+    return values is not None and not np.isnan(values).all()
 
 
 def _counts_rows(column: pd.Series) -> bool:
     """The column goes up by one from row to row."""
-    try:
-        parts = (column.iloc[:FEW], column)
-        return len(column) >= 2 * FEW and all((np.diff(cells.numbers(part, ".")) == 1).all() for part in parts)
-    except ValueError:
-        return False
+    parts = (cells.plain_numbers(part, ".") for part in (column.iloc[:FEW], column))
+    return len(column) >= 2 * FEW and all(part is not None and (np.diff(part) == 1).all() for part in parts)

@@ -15,12 +15,15 @@ from daframe.datasets.readers import Options, read
 def read_new_rows(path: str | Path, preprocessor: Any, settings: dict[str, Any]) -> tuple[Rows, list[str]]:
     """The rows for a model with this preprocessor, and notes on them. `settings` are keys of `dataset=files`."""
     intake = copy(preprocessor.intake) if isinstance(preprocessor, Preparation) else None
-    known = {"width": intake.width} if isinstance(intake, Width) else {"names": list(intake.kinds)} if intake else {}
+    known: dict[str, Any] = (
+        {"width": intake.width} if isinstance(intake, Width) else {"names": list(intake.kinds)} if intake else {}
+    )
     spelling = {key: settings[key] for key in ("decimal", "date_format") if key in settings}
     options = (
         known | (getattr(intake, "reading", None) or {}) | {key: settings[key] for key in settings.keys() - spelling}
     )
-    content = read(path, Options(**options | {"names": tuple(options.get("names", ()))}))
+    options["names"] = tuple(options.get("names", ()))
+    content = read(path, Options(**options))
     if isinstance(intake, Columns):
         if "decimal" in spelling:
             intake.decimal = cells.decimal_setting(spelling["decimal"])

@@ -21,6 +21,7 @@ MODEL_PACKAGES = (
     "daframe.diagnostics",
     "daframe.experiment",
     "daframe.theory",
+    "daframe.transfer",
 )
 #: Beyond what skops trusts itself: builtins, arrays and scikit-learn's estimators.
 LIBRARY_TYPES = ("numpy.dtype", "scipy.sparse._csr.csr_matrix", "scipy.sparse._csr.csr_array")
@@ -32,7 +33,7 @@ def save_model(predictor: Predictor, folder: str | Path) -> None:
 
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    skops.io.dump(predictor, folder / MODEL_FILE)
+    skops.io.dump(predictor, folder / MODEL_FILE, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
     (folder / FORMAT_FILE).write_text(json.dumps({"format": FORMAT_VERSION}) + "\n")
 
 

@@ -1,10 +1,12 @@
 """The first step: raw rows, from any reader or caller, become rows like those of training."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 
@@ -74,9 +76,18 @@ class Columns(TransformerMixin, BaseEstimator):
         if twice := set(rows.columns[rows.columns.duplicated()]) & set(found.values()):
             raise DaframeError(f"{name}: more than one column is named {listed(twice)}.")
         rows = rows.reset_index(drop=True)
-        numeric = [rows[found[column]] for column in found if self.kinds[column] == "number"]
-        decimal = decimal_mark(numeric, self.decimal, name) or "."
-        return pd.DataFrame({column: self._typed(column, rows[found[column]], decimal, name) for column in found})
+        numeric = {column: rows[own] for column, own in found.items() if self.kinds[column] == "number"}
+        plain = {column: cells.plain_numbers(raw, ".", self.missing) for column, raw in numeric.items()}
+        done = {column: values for column, values in plain.items() if values is not None}
+        decimal = "."
+        if (len(done) < len(numeric) or self.decimal == ",") and decimal_mark(
+            numeric.values(), self.decimal, name
+        ) == ",":
+            decimal, done = ",", {}
+        typed = {
+            column: self._typed(column, rows[own], decimal, name) for column, own in found.items() if column not in done
+        }
+        return pd.DataFrame({column: done.get(column, typed.get(column)) for column in found}, copy=False)
 
     def _typed(self, column: str, raw: pd.Series, decimal: str, name: str) -> Array | pd.Series:
         kind = self.kinds[column]
@@ -152,24 +163,18 @@ def by_position(rows: pd.DataFrame, layouts: Sequence[list[str]]) -> pd.DataFram
     return rows if names is None else rows.set_axis(names, axis=1)
 
 
-def decimal_mark(columns: Sequence[pd.Series], usual: str | None, name: str) -> str | None:
+def decimal_mark(columns: Iterable[pd.Series], usual: str | None, name: str) -> str | None:
     """The mark that a file's numbers show, else the `usual` one; None if no number has a comma."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
     written = [column for column in columns if column.dtype.kind == "O"]
     with_comma = []
     for column in written:
-        strings = pa.chunked_array(pa.array(column.astype("string[pyarrow]")))
-        # Searching the raw bytes is far faster than searching each cell.
-        if any(b"," in data.to_pybytes() for chunk in strings.chunks if (data := chunk.buffers()[2])):
-            with_comma += [
-                (column, cell) for cell in pc.unique(strings.filter(pc.match_substring(strings, ",")))[:SAMPLE_CELLS]
-            ]
+        strings = pa.array(column if isinstance(column.dtype, pd.StringDtype) else column.astype("string"))
+        if pc.any(found := pc.match_substring(strings, ",")).as_py():
+            with_comma += [(column, cell) for cell in pc.unique(strings.filter(found))[:SAMPLE_CELLS].to_pylist()]
     if not with_comma and usual != ",":
         return None
-    samples = [cell.as_py() for _, cell in with_comma]
-    samples += [cell for column in written for cell in column[:SAMPLE_CELLS] if isinstance(cell, str)]
+    samples = [cell for _, cell in with_comma]
+    samples += [cell for column in written for cell in column.iloc[:SAMPLE_CELLS] if isinstance(cell, str)]
     shown = {mark for found in map(cells.readings, samples) if len(found) == 1 for mark in found}
     if len(shown) == 1:
         return shown.pop()

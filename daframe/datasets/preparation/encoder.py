@@ -77,13 +77,13 @@ class Topics(BaseEstimator):
     def fit(self, texts: pd.Series) -> Self:
         counter = self._counter(max_features=MAX_WORDS)
         counts = counter.fit_transform(texts.fillna(""))
-        self.words_ = counter.get_feature_names_out().tolist()
+        self.words_ = counter.get_feature_names_out().astype(str)
         self.weights_ = Scaler("tfidf").fit(counts)
         self.projection_ = Projection(TEXT_COMPONENTS, TEXT_COMPONENTS).fit(self.weights_.transform(counts))
         return self
 
     def transform(self, texts: pd.Series) -> Array:
-        counts = self._counter(vocabulary=self.words_).transform(texts.fillna(""))
+        counts = self._counter(vocabulary=self.words_.tolist()).transform(texts.fillna(""))
         return self.projection_.transform(self.weights_.transform(counts))
 
     @staticmethod
@@ -91,4 +91,4 @@ class Topics(BaseEstimator):
         from sklearn.feature_extraction.text import CountVectorizer
 
         # Chinese and Japanese have no spaces, so there each character counts as a word.
-        return CountVectorizer(token_pattern=r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+", dtype=np.float64, **settings)
+        return CountVectorizer(token_pattern=r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]{1,30}", dtype=np.float64, **settings)

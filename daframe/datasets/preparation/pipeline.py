@@ -26,7 +26,7 @@ class Preparation(Pipeline):
 
     @property
     def features(self) -> dict[str, str]:
-        """The kind of each table column that the model uses: number, category, text or date. Empty for matrices."""
+        """The kind of each table column that the model asks for: number, category, text or date. Empty for matrices."""
         kinds = self.intake.kinds if isinstance(self.intake, Columns) else {}
         return {name: kind for name, kind in kinds.items() if kind in FEATURE_KINDS}
 
@@ -47,6 +47,8 @@ class Preparation(Pipeline):
             for name, kind in self.intake.kinds.items():
                 if kind not in FEATURE_KINDS:
                     done = [_LEFT_OUT[kind]]
+                elif name not in encoder.kinds:
+                    done = ["left out: the source has it, but few target rows do"]
                 elif name in measured:
                     done = [encoder.describe(name), scaler.describe_gaps(measured[name]), scaler.describe(), *after]
                 else:

@@ -33,16 +33,19 @@ def suitable_scaling(X: Matrix) -> str:
     values = X.data if is_sparse else X[X != 0]
     if X.shape[1] < WIDE or not values.size or values.min() < 0:
         return "standard"
+    # Scaling by rows suits columns of one unit. One that outweighs the rest, like income among dummies, has its own.
+    if X.sum(axis=0).max() > 0.1 * values.sum():
+        return "standard"
     whole, density = not (values % 1).any(), values.size / np.prod(X.shape)
     if density < 0.1:
         return "tfidf" if whole else "unit_rows"
-    if np.median(dense(X.max(axis=0))) > 0.9 * values.max():
+    if density < 0.9 and np.median(dense(X.max(axis=0))) > 0.9 * values.max():
         return "unit_rows"
     return "histograms" if whole and density < 0.7 and values.max() < 1000 * np.median(values) else "standard"
 
 
 class Scaler(TransformerMixin, BaseEstimator):
-    """Fills gaps with medians (zeros if sparse), then scales. Sparse rows stay sparse, and so are not centred.
+    """Fills gaps (zeros if sparse), then scales. Sparse rows stay sparse, and so are not centred.
 
     Parameters
     ----------
@@ -50,21 +53,25 @@ class Scaler(TransformerMixin, BaseEstimator):
         `auto` or a key of `SCALINGS`.
     n_measured
         How many leading columns are measurements; the others are indicators, which are not standardised. None is all.
+    fill
+        `mean` or `median`. The mean is 0 once standardised, so a gap speaks for no class.
     """
 
-    def __init__(self, scaling: str = "auto", n_measured: int | None = None) -> None:
+    def __init__(self, scaling: str = "auto", n_measured: int | None = None, fill: str = "mean") -> None:
         self.scaling = scaling
         self.n_measured = n_measured
+        self.fill = fill
 
     def fit(self, X: Matrix, y: object = None) -> Self:
         check_scaling(self.scaling)
         is_sparse, (n, width) = sparse.issparse(X), X.shape
         # Arrays as wide as a vocabulary are made only where a scaling needs them.
-        self.gaps_ = self.medians_ = self.offset_ = self.factor_ = self.idf_ = None
+        self.gaps_ = self.fills_ = self.offset_ = self.factor_ = self.idf_ = None
         if not is_sparse:
-            self.gaps_, self.medians_ = n - np.isfinite(X).sum(axis=0), np.zeros(width)
+            self.gaps_, self.fills_ = n - np.isfinite(X).sum(axis=0), np.zeros(width)
+            typical = np.median if self.fill == "median" else np.mean
             for column in np.flatnonzero(self.gaps_ < n):
-                self.medians_[column] = np.median(X[np.isfinite(X[:, column]), column])
+                self.fills_[column] = typical(X[np.isfinite(X[:, column]), column])
         X = self._filled(X)
         measured = width if self.n_measured is None else self.n_measured
         self.scaling_ = self.scaling
@@ -98,16 +105,16 @@ class Scaler(TransformerMixin, BaseEstimator):
         return "" if self.scaling_ == "standard" and not measured else SCALINGS[self.scaling_]
 
     def describe_gaps(self, column: int | None = None) -> str:
-        if self.gaps_ is None or self.medians_ is None:
+        if self.gaps_ is None or self.fills_ is None:
             return ""
         count = self.gaps_.sum() if column is None else self.gaps_[column]
-        value = "" if column is None else f" ({self.medians_[column]:.4g})"
-        return f"{count:,} missing or infinite values filled with the median{value}" if count else ""
+        value = "" if column is None else f" ({self.fills_[column]:.4g})"
+        return f"{count:,} missing or infinite values filled with the {self.fill}{value}" if count else ""
 
     def _filled(self, X: Matrix) -> Matrix:
         if not sparse.issparse(X):
             finite = np.isfinite(X)
-            return X if finite.all() else np.where(finite, X, np.asarray(self.medians_))
+            return X if finite.all() else np.where(finite, X, np.asarray(self.fills_))
         X = X.copy()
         X.data[~np.isfinite(X.data)] = 0
         X.eliminate_zeros()

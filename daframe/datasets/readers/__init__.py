@@ -9,10 +9,10 @@ import pandas as pd
 
 from daframe.datasets.limits import check_bytes, check_shape
 from daframe.datasets.readers import delimited, folders, matrices, tables
-from daframe.datasets.readers.base import COMPRESSIONS, Content, Options, read_bytes
+from daframe.datasets.readers.base import COMPRESSIONS, Content, Options, local_path, read_bytes
 from daframe.errors import DaframeError
 
-__all__ = ["Content", "Options", "read"]
+__all__ = ["Content", "Options", "local_path", "read"]
 
 READERS = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), tables.read_excel),
@@ -28,7 +28,7 @@ PICKLES = (".pkl", ".pickle", ".joblib", ".pt", ".pth")
 
 def read(path: str | Path, options: Options) -> Content:
     """Read one file, or one folder of images. Any file of an unknown kind is taken for text."""
-    path = Path(path) if Path(path).exists() else Path(path).expanduser()
+    path = local_path(path)
     if not path.exists():
         raise DaframeError(f"The file {path} does not exist.")
     try:
@@ -41,7 +41,7 @@ def read(path: str | Path, options: Options) -> Content:
     if not content.rows.shape[0]:
         raise DaframeError(f"{content.name} has no rows of data.")
     if isinstance(content.rows, pd.DataFrame):
-        check_shape(*content.rows.shape, content.name)
+        check_shape(len(content.rows), content.rows.shape[1], content.name)
     return content
 
 

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import os
 import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -58,6 +59,11 @@ class Content:
     #: The column that names the rows, where the reader itself made one.
     id_column: str | None = None
     notes: list[str] = field(default_factory=list)
+
+
+def local_path(path: str | Path) -> Path:
+    """With `~` expanded, unless a file has that very name."""
+    return Path(path if os.path.lexists(path) else os.path.expanduser(path))  # noqa: PTH111 (Path's raises for "~a.csv")
 
 
 def _only_member(path: Path) -> IO[bytes]:

@@ -34,7 +34,7 @@ def read_delimited(content: bytes, name: str, options: Options) -> Content:
     fits = {delimiter: _fit(lines, delimiter) for delimiter in given or DELIMITERS}
     delimiter = max(fits, key=lambda candidate: fits[candidate][0])
     width = fits[delimiter][1]
-    if delimiter == " " or (not given and width == 1 and re.fullmatch(r"[-+.\deE\s]+", lines[-1])):
+    if delimiter == " " or (not given and width == 1 and re.fullmatch(r"[-+.\deE]+( +[-+.\deE]+)+", lines[-1].strip())):
         tabbed = re.sub(rb"(?<=\S)[ \t]+(?=\S)", b"\t", content)
         return read_delimited(tabbed, name, replace(options, delimiter="\t", encoding=None))
     # The longest line of the sample gives a low count of the rows, without a pass over the file.
@@ -56,7 +56,9 @@ def read_delimited(content: bytes, name: str, options: Options) -> Content:
         grid = pyarrow.csv.read_csv(
             pa.BufferReader(content),
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=max(2**22, 500 * width)),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, invalid_row_handler=skip_margins),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter, newlines_in_values=b'"' in content, invalid_row_handler=skip_margins
+            ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
         )
     except pa.ArrowInvalid:
@@ -71,9 +73,12 @@ def read_delimited(content: bytes, name: str, options: Options) -> Content:
 
 
 def _as_utf8(content: bytes, name: str, encoding: str | None) -> bytes:
-    if content.isascii() and encoding is None:
+    """UTF-8 needs no key and is not overruled by one, since a dataset's files may differ and the key is for all."""
+    if content.isascii() and b"\0" not in content[:100]:
         return content
     marked = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
+    if encoding and b"\0" not in content[:100] and "\ufffd" not in content.decode(errors="replace"):
+        encoding = None
     try:
         return content.decode(encoding or marked).removeprefix("\ufeff").encode()
     except LookupError:

@@ -14,7 +14,7 @@ from scipy import sparse
 from daframe.arrays import Array, Matrix, dense
 from daframe.datasets import cells
 from daframe.datasets.limits import check_bytes, check_shape
-from daframe.datasets.readers.base import Content, Options, check_archive
+from daframe.datasets.readers.base import Content, Options, check_archive, local_path
 from daframe.errors import DaframeError, unknown
 
 _SVMLIGHT_ROW = re.compile(rb"([-+\d.;eE]+\s+)?(qid:\d+\s+)?(\d+:[-+\d.eE]+\s+)+")
@@ -33,7 +33,7 @@ def read_svmlight(content: bytes, name: str, options: Options) -> Content:
     content = re.sub(rb"(?m)^([^\s;#]+);\S*", rb"\1", content) if b";" in content else content
     content = re.sub(rb"\n(?=[ \t]*\d+:)", b"\nnan ", b"\n" + content)
     X, y = load_svmlight_file(BytesIO(content), zero_based=True)
-    check_shape(*X.shape, name, sparse=True)
+    check_shape(X.shape[0], X.shape[1], name, sparse=True)
     return Content(name, sparse.csr_matrix(X), y, indexed=True)
 
 
@@ -58,9 +58,13 @@ def read_npz(path: Path, options: Options) -> Content:
 
 def read_mat(path: Path, options: Options) -> Content:
     from scipy.io import loadmat, whosmat
-    from scipy.io.matlab import matfile_version
+    from scipy.io.matlab import MatReadError, matfile_version
 
-    if matfile_version(str(path), appendmat=False)[0] == 2:
+    try:
+        version = matfile_version(str(path), appendmat=False)[0]
+    except (MatReadError, IndexError) as error:
+        raise DaframeError(f"{path.name} is not a MATLAB file.") from error
+    if version == 2:
         return _choose(_hdf5_variables(path), path, options)
     check_bytes(8 * sum(prod(shape) for _, shape, kind in whosmat(str(path)) if kind != "sparse"), path.name)
     variables = {name: value for name, value in loadmat(str(path)).items() if not name.startswith("__")}
@@ -115,11 +119,13 @@ def _choose(variables: Mapping[str, Matrix], path: Path, options: Options) -> Co
         matrices = {options.features: usable[options.features]}
     elif options.features is not None and options.width is None:
         raise unknown(f"variable of {path.name}:", options.features, variables)
-    elif options.width in map(len, vectors.values()) and not any(prod(m.shape) > 1 for m in matrices.values()):
+    elif options.width in [len(row) for row in vectors.values()] and not any(
+        prod(m.shape) > 1 for m in matrices.values()
+    ):
         matrices = {name: row[None] for name, row in vectors.items() if len(row) == options.width}  # One new row.
         vectors = {}
     if str(label).lower().endswith(".npy"):
-        vectors = {"labels": np.ravel(_load_npy(Path(str(label)).expanduser()))}
+        vectors = {"labels": np.ravel(_load_npy(local_path(str(label))))}
     elif label in vectors:
         vectors = {str(label): vectors[str(label)]}
     elif column is not None:

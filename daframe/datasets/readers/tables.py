@@ -1,5 +1,6 @@
 """Excel, Parquet and ARFF files."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -8,22 +9,29 @@ import pyarrow as pa
 from daframe.datasets import cells
 from daframe.datasets.limits import check_bytes, check_shape
 from daframe.datasets.readers.base import Content, Options, check_archive, read_bytes
-from daframe.datasets.readers.grid import to_table
+from daframe.datasets.readers.grid import HEAD_ROWS, to_table
 from daframe.errors import DaframeError
 
 
 def read_excel(path: Path, options: Options) -> Content:
     """The sheet that is asked for, or the only one with cells, or the only one with the known columns."""
+    from python_calamine import CalamineError
+
     if path.suffix.lower() != ".xls":
         check_archive(path)
-    with pd.ExcelFile(path, engine="calamine") as book:
-        names = [str(name) for name in book.sheet_names]
-        if options.sheet is not None:
-            names = [cells.locate(options.sheet, names, f"sheet of {path.name}:")]
-        sheets = {name: book.parse(name, header=None, dtype=str, na_filter=False) for name in names}
+    try:
+        with pd.ExcelFile(path, engine="calamine") as book:
+            names = [str(name) for name in book.sheet_names]
+            if options.sheet is not None:
+                names = [cells.locate(options.sheet, names, f"sheet of {path.name}:")]
+            sheets = pd.read_excel(book, names, header=None, dtype=str, na_filter=False)
+    except CalamineError as error:
+        raise DaframeError(f"{path.name} can't be read: {error}") from error
     sheets = {name: sheet.fillna("") for name, sheet in sheets.items() if not sheet.empty}
     known = set(map(cells.fold, options.names))
-    shared = {name: len(known & set(map(cells.fold, sheet[:30].to_numpy().flat))) for name, sheet in sheets.items()}
+    shared = {
+        name: len(known & set(map(cells.fold, sheet[:HEAD_ROWS].to_numpy().flat))) for name, sheet in sheets.items()
+    }
     best = [name for name in sheets if shared[name] == max(shared.values())]
     if len(best) != 1:
         raise DaframeError(
@@ -56,8 +64,10 @@ def read_arff(path: Path, options: Options) -> Content:
     """Dense or sparse rows, as a table. Nominal attributes come as pandas categories."""
     import arff
 
+    text = read_bytes(path).decode(options.encoding or "utf-8-sig")
     try:
-        document = arff.loads(read_bytes(path).decode(options.encoding or "utf-8-sig"))
+        # The library has no date attributes; as text they are read like any other table's dates.
+        document = arff.loads(re.sub(r"""(?im)^(@attribute\s+(?:'.*?'|".*?"|\S+)\s+)date\b.*""", r"\1string", text))
     except arff.ArffException as error:
         raise DaframeError(f"{path.name} can't be read as ARFF: {error}") from error
     types = dict(document["attributes"])

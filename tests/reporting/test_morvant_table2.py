@@ -1,0 +1,40 @@
+import pandas as pd
+
+from daframe.experiment.result import Result
+from daframe.reporting.studies import morvant_table2
+
+
+def result(concept, method, similarity, f1, seed=0, target="b"):
+    dataset = {"name": "concepts", "source": "a", "target": target, "concept": concept}
+    config = {"dataset": dataset, "method": {"name": method}, "similarity": {"name": similarity}, "seed": seed}
+    curve = pd.DataFrame({"gamma": [0.1, 1], "source_01": [0, 0], "target_01": [f1, 1]})
+    return Result(config, {"f1/target": f1, "divergence/h": 1.5}, tables={"curve/goodness": curve})
+
+
+RESULTS = [
+    result("car", "sf_pairs", "gaussian_st", 0.9),
+    result("car", "sf", "gaussian", 0.2),
+    result("car", "sf", "gaussian", 0.4, seed=1),
+    result("bus", "sf", "gaussian", 0.7),
+]
+
+
+def test_the_table_has_the_papers_layout_and_no_partial_average():
+    table = morvant_table2.table(RESULTS)
+    assert list(table) == ["Concept", "bus", "car", "Average"]
+    assert table.to_numpy().tolist() == [
+        ["d_H", "1.500", "1.500", "1.500"],
+        ["SF without distance regularisation, K", "0.700", "0.300", "0.500"],
+        ["SF with distance regularisation, K_ST", "–", "0.900", "–"],
+    ]
+
+
+def test_the_figure_draws_the_targets_curve_for_each_concept():
+    panels = morvant_table2.goodness_figure(RESULTS).axes
+    assert {axes.get_title(): round(axes.lines[0].get_ydata()[0], 9) for axes in panels} == {"bus": 0.7, "car": 0.3}
+
+
+def test_pairs_of_corpora_are_not_mixed(tmp_path):
+    text = morvant_table2.write([RESULTS[1], result("car", "sf", "gaussian", 0.8, target="c")], tmp_path)
+    assert "a → b" in text and "a → c" in text and (tmp_path / "figure4_2.png").exists()
+    assert pd.read_csv(tmp_path / "table2_2.csv")["car"].tolist() == [1.5, 0.8]
