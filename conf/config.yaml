@@ -24,16 +24,16 @@ rerun: false         # true makes a sweep run finished jobs again
 study: null          # the extra tables and figures that a preset's sweep ends with
 sweep: null          # a preset's axes; see docs/sweeps.md
 
-decision:
-  threshold: null
-  costs: null
-  class_shares: null
-  unsure_below: 0.7
+decision:            # see docs/trust.md
+  threshold: null     # of two classes, predict the second above this probability
+  costs: null         # the cost of missing a row of each class: {ill: 5}
+  class_shares: null  # the target's, if known: {ill: 0.7}
+  unsure_below: null  # flag predictions less probable than this; null is 0.7, or less so that at most half are flagged
 
 labels:
-  count: 30
-  file: null
-  use: null
+  count: 30   # how many target rows to_label.csv lists
+  file: null  # that file, filled in
+  use: null   # audit or fit; null lists rows for an audit, and follows the file's column `use`
 
 hydra:
   # daframe makes the run folders itself, and writes the resolved config into each.

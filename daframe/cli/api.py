@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from hydra.types import RunMode
+
 from daframe.cli.arguments import Request
 from daframe.cli.composer import hydra_session
 from daframe.cli.jobs import run_alone
@@ -56,7 +58,7 @@ def execute(request: Request, verbose: bool, presets_sweep: bool = True) -> Resu
         if presets_sweep and is_search(master):
             return run_search(composer, settings, master, verbose)
         plan = make_plan(composer, settings)
-        if request.multirun or (presets_sweep and master.sweep):
+        if request.multirun or (presets_sweep and (master.sweep or master.hydra.mode == RunMode.MULTIRUN)):
             return run_grid(plan, master, verbose)
     if len(plan.jobs) > 1 or plan.left_out:
         raise DaframeError(

@@ -52,7 +52,7 @@ def resolve(composer: Composer, settings: Settings) -> Resolved:
     config = {kind: config[kind] for kind in registry.KINDS} | config
 
     texts = {key: text for key, text in settings.items() if key not in registry.KINDS and key != "experiment"}
-    for key in list(texts):
+    for key in sorted(texts, key=lambda key: key.count(".")):
         if error := _refusal(config, key):
             refused[key] = error
             del texts[key]

@@ -8,12 +8,14 @@ import time
 import uuid
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import psutil
 from hydra._internal.callbacks import Callbacks
 from hydra.core.config_store import ConfigStore
 from hydra.core.plugins import Plugins
@@ -29,9 +31,9 @@ from daframe.cli.plan import Job
 from daframe.errors import DaframeError
 from daframe.tracking import provenance
 from daframe.tracking.runs import OpenRun, describe
-from daframe.tracking.store import Store
+from daframe.tracking.store import CONFIG, ERROR, Run, Store
 
-DIED = "The process died, as it does when memory runs out or compiled code crashes."
+DIED = "The process died, as it does when memory or time runs out, or compiled code crashes."
 
 
 class ReadyConfigs:
@@ -84,8 +86,12 @@ def _die_with(owner: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+def is_slurm(hydra: DictConfig) -> bool:
+    return "Slurm" in hydra.launcher._target_
+
+
 def check_launcher(hydra: DictConfig) -> None:
-    if "Slurm" in hydra.launcher._target_ and (tracking.server_uri() or "sqlite").startswith("sqlite"):
+    if is_slurm(hydra) and (tracking.server_uri() or "sqlite").startswith("sqlite"):
         raise DaframeError(
             "Cluster nodes can't share an SQLite file. Start `mlflow server` and set MLFLOW_TRACKING_URI to it."
         )
@@ -125,6 +131,10 @@ class Launch:
                 waiting = [job for job in batch if job.key not in ended and job not in suspects]
                 batches += [rest for rest in (waiting, *([job] for job in suspects)) if rest]
                 isolate = True
+            except Exception as error:
+                if "submitit_folder" not in self.master.hydra.launcher:
+                    raise
+                outcomes |= self._after_submitit(batch, attempt, error)
         return [outcomes[job.key] for job in jobs]
 
     def close(self) -> None:
@@ -144,8 +154,9 @@ class Launch:
             share = max(1, cores // workers)
             launcher.n_jobs = max(workers, 2) if isolate else workers  # With one worker, joblib starts no process.
             self._pooled |= launcher.n_jobs > 1
-        elif "cpus_per_task" in launcher:
+        elif "submitit_folder" in launcher:
             share = launcher.cpus_per_task or 1
+            launcher.submitit_folder = str(self._submitit_folder(attempt) / "%j").replace("${", "\\${")
         owner = os.getpid() if self.joblib else None
         tags = self.tags | {"daframe.attempt": attempt}
         worker = Worker(self.store.root, self.experiment_id, tags, owner, self.verbose)
@@ -157,23 +168,49 @@ class Launch:
     def _after_crash(self, jobs: list[Job], attempt: str) -> tuple[dict[str, Outcome], list[Job]]:
         """The outcomes that the store knows of, and the jobs that may have caused the crash."""
         self.store.reap()
-        runs = {
-            run.data.tags["daframe.config"]: run for run in self.store.search([self.experiment_id], attempt=attempt)
-        }
+        runs = self._runs(attempt)
+        if not runs:  # Another try would get no further.
+            return {job.key: Outcome(job, error=DIED) for job in jobs}, []
         suspects = [job for job in jobs if job.key in runs and runs[job.key].info.status == "KILLED"]
-        ended = {
-            job.key: Outcome(job, self.store.folder(run), run.data.tags.get("daframe.error"))
+        unclear = suspects if len(suspects) > 1 else []
+        known = (job for job in jobs if job.key in runs and job not in unclear)
+        return {job.key: self._recorded(job, runs[job.key]) for job in known}, unclear
+
+    def _after_submitit(self, jobs: list[Job], attempt: str, error: Exception) -> dict[str, Outcome]:
+        """Its launcher gives up at the first job that dies or runs out of time, while the others still run."""
+        import submitit
+
+        folder = self._submitit_folder(attempt)
+        submitted = [path.parent.name for path in folder.glob("*/*_submitted.pkl")]
+        if not submitted:
+            raise DaframeError(f"The jobs could not be submitted: {error}") from error
+        for job_id in submitted:
+            if is_slurm(self.master.hydra):
+                submitit.SlurmJob(folder / "%j", job_id).wait()
+            else:
+                with suppress(psutil.NoSuchProcess):
+                    psutil.Process(int(job_id)).wait()  # A local job goes by the id of its process.
+        runs, unstarted = self._runs(attempt), f"It ended before it started its run; see the logs in {folder}."
+        return {
+            job.key: self._recorded(job, runs[job.key]) if job.key in runs else Outcome(job, error=unstarted)
             for job in jobs
-            if (run := runs.get(job.key)) and job not in suspects
         }
-        if len(suspects) == 1:
-            job = suspects.pop()
-            folder = self.store.folder(runs[job.key])
-            OpenRun(self.store, runs[job.key].info.run_id, folder).fail(DIED)
-            ended[job.key] = Outcome(job, folder, DIED)
-        elif not runs:
-            ended = {job.key: Outcome(job, error=DIED) for job in jobs}  # Another try would get no further.
-        return ended, suspects
+
+    def _submitit_folder(self, attempt: str) -> Path:
+        """Beside the run folders, as a server would be sent every file that is in one."""
+        return self.store.root / ".submitit" / attempt
+
+    def _runs(self, attempt: str) -> dict[str, Run]:
+        oldest_first = reversed(list(self.store.search([self.experiment_id], attempt=attempt)))
+        return {run.data.tags[CONFIG]: run for run in oldest_first}
+
+    def _recorded(self, job: Job, run: Run) -> Outcome:
+        """The outcome of a job whose process has ended."""
+        folder = self.store.folder(run)
+        if run.info.status in ("FINISHED", "FAILED"):
+            return Outcome(job, folder, run.data.tags.get(ERROR))
+        OpenRun(self.store, run.info.run_id, folder).fail(DIED)
+        return Outcome(job, folder, DIED)
 
 
 def _outcome(job: Job, returned: Any) -> Outcome:

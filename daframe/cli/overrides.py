@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Glob, Override
+from hydra.core.override_parser.types import Glob, IntervalSweep, Override
 from hydra.errors import HydraException
 
 from daframe import registry
@@ -31,7 +31,11 @@ def split(lines: Iterable[str]) -> tuple[Settings, list[str]]:
         match = _OVERRIDE.fullmatch(line)
         if not match or (match["text"] is None and match["prefix"] != "~"):
             raise DaframeError(f"{line!r} is not of the form KEY=VALUE. See `daframe --help`.")
-        if re.match(r"hydra[./]", match["key"]):
+        if match["key"] in ("hydra.run.dir", "hydra.sweep.dir", "hydra.sweep.subdir", "hydra.job.chdir"):
+            raise DaframeError(f"{match['key']} has no effect: daframe makes the run folders, below output_dir.")
+        if re.fullmatch(r"hydra(/\w+|\.(launcher|sweeper)\.\w+)", match["key"]):
+            hydra.append(line.lstrip("+"))  # With a `+`, Hydra would accept a mistyped key.
+        elif re.match(r"hydra[./]", match["key"]):
             hydra.append(line)
         else:
             settings[match["key"]] = "null" if match["prefix"] == "~" else match["text"]
@@ -58,10 +62,10 @@ def is_sweep(text: str) -> bool:
     return parsed is not None and parsed.is_sweep_override()
 
 
-def example(key: str, text: str) -> str:
-    """One of the values that a sweep or an interval stands for."""
-    parsed = _parse(text)
-    return str(parsed.value().start) if parsed and parsed.is_interval_sweep() else _elements(key, text)[0]  # type: ignore[union-attr]
+def examples(key: str, text: str) -> list[str]:
+    """The values of a sweep, or the ends of an interval."""
+    interval = parsed.value() if (parsed := _parse(text)) else None
+    return [str(interval.start), str(interval.end)] if isinstance(interval, IntervalSweep) else _elements(key, text)
 
 
 def choices(settings: Settings) -> Choices:

@@ -10,7 +10,7 @@ from hydra.core.utils import JobReturn, JobStatus
 from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf
 
-from daframe import tracking
+from daframe import registry, tracking
 from daframe.cli import overrides
 from daframe.cli.composer import Composer
 from daframe.cli.config import resolve
@@ -84,14 +84,20 @@ def run_search(composer: Composer, settings: Settings, master: DictConfig, verbo
         raise DaframeError(f"A search can't choose {luck[0]}: its scores compare only on the same data and validator.")
     options.params = OmegaConf.create({})
     trials = Trials(composer, fixed, list(space), options.get("n_trials", 0))
-    first = trials.job({key: overrides.example(key, text) for key, text in space.items()})
+    examples = {key: overrides.examples(key, text) for key, text in space.items()}
+    start = {key: texts[0] for key, texts in examples.items()}
+    first = trials.job(start)
+    for key in examples.keys() & registry.KINDS.keys():
+        for text in examples[key]:
+            trials.job(start | {key: text})  # An oracle among the choices is refused now, not at its turn.
     identity: Any = [first.key, first.code, space, OmegaConf.to_container(options)]
 
     with sweeping(first, f"search of {', '.join(space)}", identity, master, verbose) as (sweep, trials.run_jobs):
         master.hydra.sweep.dir = str(sweep.folder).replace("${", "\\${")
         context = HydraContext(trials, Callbacks(master))  # type: ignore[arg-type]
         sweeper = Plugins.instance().instantiate_sweeper(hydra_context=context, task_function=repr, config=master)
-        sweeper.launcher = trials  # type: ignore[assignment]
+        # The sweepers of Hydra's makers wrap their implementation, which they import late.
+        getattr(sweeper, "sweeper", sweeper).launcher = trials  # type: ignore[union-attr]
         try:
             sweeper.sweep([f"{key}={text}" for key, text in space.items()])
         except ValueError:

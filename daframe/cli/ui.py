@@ -13,7 +13,7 @@ from daframe.errors import DaframeError
 HOST = "127.0.0.1"
 
 
-def main(argv: Sequence[str]) -> int:
+def main(argv: Sequence[str]) -> int:  # noqa: RET503
     parser = argparse.ArgumentParser("daframe ui", description=f"Browse and compare the runs in MLflow, on {HOST}.")
     parser.add_argument("--output-dir", default="outputs", metavar="DIR", help="the folder that holds mlflow.db")
     parser.add_argument("--port", type=int, default=5000)

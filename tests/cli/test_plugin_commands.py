@@ -1,0 +1,56 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from daframe.registry import KINDS
+
+CAUCHY = Path(__file__).parents[2] / "plugins" / "cauchy.py"
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_new_plugin_is_listed_and_passes_its_checks(bare_lab, kind):
+    bare_lab.ok("plugins", "new", kind, "my_own")
+    assert f"my_own ({bare_lab.path / 'plugins' / 'my_own.py'})" in bare_lab.ok("plugins", kind)
+    assert bare_lab.ok("plugins", "check", "my_own").count("passed") >= 2
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("gaussian", "already exists"), ("probe", "already exists"), ("../up", "can't be")]
+)
+def test_new_overwrites_nothing(bare_lab, name, message):
+    before = Path("plugins/probe.py").read_text()
+    code, _, err = bare_lab("plugins", "new", "similarity", name)
+    assert code == 1 and message in err
+    assert Path("plugins/probe.py").read_text() == before
+
+
+def test_the_list_has_settings_and_origins(bare_lab):
+    shutil.copy(CAUCHY, "plugins")
+    out = bare_lab.ok("plugins")
+    assert "scale=1.0" in out and "gaussian (built-in)" in out and "perfect (built-in, oracle)" in out
+    assert "random_state" not in out
+    bare_lab.ok("plugins", "check", "similarity=cauchy", "similarity.scale=2")
+
+
+def test_check_names_the_broken_rule(bare_lab):
+    bare_lab.plugin("cauchy", CAUCHY.read_text().replace("return 1 /", "return 2 /"))
+    code, out, _ = bare_lab("plugins", "check", "cauchy")
+    assert code == 1 and "must lie in [−1, 1]" in out
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_a_broken_plugin_is_reported_and_stops_only_its_own_runs(lab):
+    lab.plugin("cauchy", CAUCHY.read_text() + "\nimport absent_library")
+    assert str(lab.path / "plugins" / "cauchy.py") in lab.ok(*lab.quick)
+    for line in ["method=sf", "similarity=cauchy"], ["plugins", "check", "cauchy"]:
+        code, _, err = lab(*line)
+        assert code == 1 and "absent_library" in err.splitlines()[-1]
+
+
+def test_two_plugins_of_one_name_are_an_error_that_names_both(bare_lab):
+    for name in ("first", "second"):
+        bare_lab.plugin(name, CAUCHY.read_text())
+    for line in ["method=sf", "similarity=cauchy"], ["plugins"]:
+        code, _, err = bare_lab(*line)
+        assert code == 1 and "first.py" in err and "second.py" in err

@@ -1,0 +1,114 @@
+import os
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+
+from daframe import registry
+from daframe.datasets import Domains
+from daframe.datasets.benchmark import Benchmark
+from daframe.datasets.moons import Moons
+from daframe.divergences import Divergence
+from daframe.errors import SolverError
+from daframe.matchers import Hungarian
+from daframe.methods.similarity_classifier import SimilarityClassifier
+from daframe.similarities import Similarity
+from daframe.solvers import Solver
+from daframe.testing import ContractError, check_plugin
+from daframe.validators import SourceCV
+
+
+def case(plugin):
+    marks = []
+    if issubclass(plugin.cls, Benchmark) or plugin.name == "concepts":
+        marks = [pytest.mark.slow, pytest.mark.skipif("DAFRAME_DATA" not in os.environ, reason="needs public data")]
+    if "skada" in plugin.cls.__module__:
+        marks = [pytest.mark.slow, pytest.mark.skipif(not find_spec("skada"), reason="needs the skada extra")]
+    return pytest.param(plugin.kind, plugin.name, marks=marks)
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"), [case(plugin) for kind in registry.KINDS for plugin in registry.plugins(kind) if plugin.built_in]
+)
+def test_every_built_in_passes(kind, name):
+    check_plugin(kind, name)
+
+
+class Renames(Similarity):
+    def __init__(self, scale=1.0):
+        self.width = scale
+
+    def __call__(self, X, landmarks):
+        return np.zeros((X.shape[0], landmarks.shape[0]))
+
+
+class ScalesByBatch(Similarity):
+    def __call__(self, X, landmarks):
+        values = X @ landmarks.T
+        return values / abs(values).max()
+
+
+class ForgetsRestrict(Similarity):
+    def fit(self, task, landmarks):
+        self.values_ = np.linspace(0, 1, landmarks.shape[0])
+        return self
+
+    def __call__(self, X, landmarks):
+        return np.tile(self.values_, (X.shape[0], 1))
+
+
+class Unseeded(Moons):
+    def load(self, seed):
+        return super().load(None)
+
+
+class Ragged(Moons):
+    def load(self, seed):
+        return Domains(np.eye(2), np.arange(2), np.eye(3))
+
+
+class OwnGenerator(Hungarian):
+    def match(self, costs, rng):
+        return np.arange(30), np.random.default_rng().permutation(30), None
+
+
+class Lazy(Solver):
+    def _solve(self, problem, start):
+        return np.zeros(problem.features.shape[1]), np.zeros(len(problem.signs))
+
+
+class ReturnsLoss(SourceCV):
+    def judge(self, task, scoring):
+        score = super().judge(task, scoring)
+        return lambda candidate: 1 - score(candidate)[0]
+
+
+class Blind(Divergence):
+    def __call__(self, X, X_target, seed=0):
+        return 1.0
+
+
+class Contrary(SimilarityClassifier):
+    def _decide(self, X):
+        return -super()._decide(X)
+
+
+@pytest.mark.parametrize(
+    ("kind", "cls", "message"),
+    [
+        ("similarity", Renames, "must store `scale`"),
+        ("similarity", ScalesByBatch, "depend on the other rows"),
+        ("similarity", ForgetsRestrict, "restrict"),
+        ("dataset", Unseeded, "one seed differ"),
+        ("dataset", Ragged, "same columns"),
+        ("matcher", OwnGenerator, "from `rng`"),
+        ("solver", Lazy, "could not certify"),
+        ("validator", ReturnsLoss, "Higher scores must be better"),
+        ("divergence", Blind, "clear shift"),
+        ("method", Contrary, "accuracy on three"),
+    ],
+)
+def test_each_kind_of_mistake_is_caught(monkeypatch, kind, cls, message):
+    monkeypatch.setitem(registry._plugins, (kind, "faulty"), [registry.Plugin(kind, "faulty", cls, {})])
+    with pytest.raises((ContractError, SolverError), match=message):
+        check_plugin(kind, "faulty")
