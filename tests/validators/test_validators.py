@@ -93,8 +93,16 @@ def test_importance_weights_favour_being_right_near_the_target():
 
 def test_entropy_matches_the_closed_form():
     judge = make("validator", "entropy").judge(TASK, SCORINGS["accuracy"])
-    assert judge(Fixed([], np.zeros(60))) == pytest.approx(-np.log(2))
-    assert judge(Fixed([], np.full(60, 50.0))) == pytest.approx(0)
+    # The values (−v, v) with e^2v = 3 are the probabilities 1/4 and 3/4.
+    assert judge(Fixed([], np.tile([1, -1], 30) * np.log(3) / 2)) == pytest.approx(
+        np.log(0.25) / 4 + np.log(0.75) * 0.75
+    )
+
+
+@pytest.mark.parametrize("name", ["entropy", "neighbourhood_density"])
+def test_one_class_for_every_row_loses(name):
+    judge = make("validator", name).judge(TASK, SCORINGS["accuracy"])
+    assert judge(Fixed([], np.full(60, 50.0))) < judge(Fixed([], np.tile([0.1, -0.1], 30)))
 
 
 def test_neighbourhood_density_is_the_log_size_of_tight_clusters():
