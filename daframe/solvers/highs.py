@@ -10,6 +10,7 @@ from daframe.registry import register
 from daframe.solvers.base import GAP_TOLERANCE, Solution, Solver
 from daframe.solvers.problems import Budgeted, Constrained, Penalised, Problem, WorstMargin
 
+COMMON: dict[str, Any] = {"output_flag": False, "presolve": "off", "small_matrix_value": 1e-12}
 #: Options to try in turn. HiGHS's own scaling is misled by a narrow Gaussian's tiny entries, so it comes second.
 ATTEMPTS: tuple[dict[str, float], ...] = (
     {"simplex_scale_strategy": 0, "primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10},
@@ -72,7 +73,7 @@ def _maximise(
     import highspy
 
     highs = highspy.Highs()
-    for option, value in {"output_flag": False, "presolve": "off", "small_matrix_value": 1e-12, **options}.items():
+    for option, value in (COMMON | options).items():
         highs.setOptionValue(option, value)
     columns = sparse.csc_array(matrix)
     nothing = np.empty(0, dtype=np.int32)

@@ -10,7 +10,7 @@ from daframe.arrays import Array
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use. numba caches the code beside the source or, if that is read-only, in the user's cache."""
-    options = {
+    options: dict[str, Any] = {
         "nogil": True,
         "fastmath": {"reassoc", "contract", "nsz"},
         "error_model": "numpy",

@@ -227,6 +227,13 @@ def pivot(
         age += 1
 
     locate(targets, k, margin, edges, columns, values, slots, factors)
+    # In an ill-conditioned basis even the perturbation moves variables across their kinks. Then it has to stay.
+    crossed = objective = 0.0
+    for i in range(n + k):
+        crossed += jumps[i] * max(-sides[i] * values[i], 0.0)
+        objective += dual[i] * targets[i] if i < n else 0.0
+    if crossed > 1e-7 * max(objective, 1.0):
+        locate(perturbed, k, margin, edges, columns, values, slots, factors)
     violations = 0
     for j in range(m):
         coef[j] = 0.0

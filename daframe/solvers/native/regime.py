@@ -18,7 +18,7 @@ def minimise(program: Program, start: Array | None, near: bool) -> tuple[Array, 
     """
     n, m = program.matrix.shape
     require_memory(3 * n * m, f"A linear program of {n:,} rows and {m:,} landmarks", "Lower max_landmarks.")
-    rows = np.count_nonzero(program.high[m:] > program.low[m:])
+    rows = int(np.count_nonzero(program.high[m:] > program.low[m:]))
     # The constants are fitted to timings from 300 to 2,000 rows. Near the break-even point either route will do.
     interior_work = 0.7 * (rows * m * (min(rows, m) + 400) + 1e7)
 
@@ -29,7 +29,7 @@ def minimise(program: Program, start: Array | None, near: bool) -> tuple[Array, 
         size = min(size, rows, m)
         return 0.19 * (rows + m) ** 0.5 * size * pivot_work(size) > interior_work
 
-    if start is None or near or not too_large(np.count_nonzero(start)):
+    if start is None or near or not too_large(int(np.count_nonzero(start))):
         simplex = Simplex(program, None if start is None else Guess.near(program, start))
         earlier, work = simplex.size, 0.0
         while simplex.unfinished and work < interior_work:

@@ -42,7 +42,7 @@ def by_sampling(loss: Loss, coef: Array | None, near: bool, solve: Solve, weight
     centre, residuals = coef, loss.targets - loss.matrix @ coef
     on_margin, uncertainty = np.abs(residuals) < ZERO, np.full(len(jumps), 0.3)
     slopes, gradient = np.zeros(len(jumps)), np.zeros(len(coef))
-    patience, last_misplaced = 1.0, np.inf
+    patience, last_misplaced = 1.0, 2 * n
     while (size := patience * _round_size(coef)) < n / 2:
         above, old_slopes = residuals > 0, slopes
         slopes = np.where(above, loss.high, loss.low)

@@ -45,9 +45,12 @@ class Simplex:
     def __init__(self, program: Program, guess: Guess | None = None) -> None:
         n, m = program.matrix.shape
         room = min(n, m) + 1
-        self.program, self.status = program, UNFINISHED
+        self.program, self.status, self.dependence = program, UNFINISHED, DEPENDENCE
         self.size = self.pivots = self.inverted_at = self.violations = 0
         self.coef, self.dual = np.zeros(m), np.zeros(n)
+        # numba would compile again for a read-only input, so every input takes one form.
+        self.matrix, self.targets = program.matrix.view(), program.targets.copy()
+        self.matrix.flags.writeable = False
         self.perturbed = program.targets * (1 + PERTURBATION * np.random.default_rng(0).random(n))
         self.support, self.margin = np.zeros((2, room), dtype=np.int64)
         #: edges[r] is the move of the support's coefficients that raises margin row r's residual alone, by 1.
@@ -72,25 +75,27 @@ class Simplex:
         program, end = self.program, self.pivots + limit
         while True:
             self.status, self.size, pivots, self.violations = pivot(
-                program.matrix, program.targets, self.perturbed, program.low, program.high, program.tolerance,
+                self.matrix, self.targets, self.perturbed, program.low, program.high, program.tolerance,
                 end - self.pivots, self.size, self.support, self.margin, self.edges, self.columns, self.norms,
                 self.coef, self.dual,
             )  # fmt: skip
             self.pivots += pivots
-            if self.status != INACCURATE or self.pivots == self.inverted_at or not self.size:
+            if self.status != INACCURATE or not self.size:
                 return
-            # The updates have worn the inverse out.
+            # Either the updates have worn the inverse out, or the basis is too near singular and has to shrink.
+            if self.pivots == self.inverted_at:
+                self.dependence *= 100
             self.inverted_at, alike = self.pivots, np.ones(self.size)
             self._move_to(Guess(self.support[: self.size].copy(), alike, self.margin[: self.size].copy(), alike))
 
     def _move_to(self, guess: Guess) -> None:
-        matrix = self.program.matrix
+        matrix = self.matrix
         self.size, self.norms[:] = 0, 1
         support, margin = guess.columns, guess.rows
-        inverse = _inverse(matrix[margin][:, support]) if len(support) == len(margin) else None
+        inverse = _inverse(matrix[margin][:, support], self.dependence) if len(support) == len(margin) else None
         if inverse is None:
-            support, margin = _independent(matrix, guess)
-            if not len(support) or (inverse := _inverse(matrix[margin][:, support])) is None:
+            support, margin = _independent(matrix, guess, 10 * self.dependence)
+            if not len(support) or (inverse := _inverse(matrix[margin][:, support], self.dependence)) is None:
                 return
         k = self.size = len(support)
         self.support[:k], self.margin[:k] = support, margin
@@ -99,20 +104,20 @@ class Simplex:
         self.norms += np.einsum("sj,sj->j", moves, moves)
 
 
-def _inverse(square: Array) -> Array | None:
+def _inverse(square: Array, dependence: float) -> Array | None:
     factors, swaps, _ = lapack.dgetrf(square)
     pivots = np.abs(factors.diagonal())
-    if not pivots.min() > DEPENDENCE * pivots.max():
+    if not pivots.min() > dependence * pivots.max():
         return None
     return lapack.dgetri(factors, swaps, lwork=64 * len(square), overwrite_lu=True)[0]
 
 
-def _independent(matrix: Array, guess: Guess) -> tuple[Array, Array]:
+def _independent(matrix: Array, guess: Guess, dependence: float) -> tuple[Array, Array]:
     """The largest regular part of a guess, likely candidates first. Duplicate rows and landmarks make it smaller."""
     block = matrix[guess.rows][:, guess.columns] * guess.column_weights * guess.row_weights[:, None]
     triangle, order = lapack.dgeqp3(block, lwork=64 * (block.shape[1] + 1))[:2]
     pivots = np.abs(triangle.diagonal())
-    columns = order[: np.count_nonzero(pivots > 10 * DEPENDENCE * pivots[0])] - 1
+    columns = order[: np.count_nonzero(pivots > dependence * pivots[0])] - 1
     rows = guess.rows.copy()
     for position, other in enumerate(lapack.dgetrf(block[:, columns])[1] if len(columns) else ()):
         rows[position], rows[other] = rows[other], rows[position]
