@@ -3,7 +3,7 @@
 defaults:
   - _self_
   - dataset: moons
-  - method: sf
+  - method: adaptive
   # Left empty, these four are the ones that the method names.
   - similarity: null
   - matcher: null

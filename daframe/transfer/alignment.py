@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import chdtri
 from sklearn.metrics.pairwise import euclidean_distances
+from sklearn.preprocessing import normalize
 
 from daframe.arrays import Array, sample_rows
 from daframe.transfer.sample import Sample
@@ -16,7 +17,7 @@ def match_moments(rows: Array, weights: Array, target: Array, noise: float) -> M
     """Give each column of the target the source's weighted mean and variance.
 
     Both corrections are shrunk in the manner of James and Stein, so that differences of the size of the sampling
-    `noise` (1/n + 1/n′) are left alone.
+    `noise` (1/n + 1/n′) are left alone. Columns that are mere axes share one factor.
     """
     mean, target_mean, target_variance = weights @ rows, target.mean(axis=0), target.var(axis=0)
     variance = weights @ (rows - mean) ** 2
@@ -24,6 +25,8 @@ def match_moments(rows: Array, weights: Array, target: Array, noise: float) -> M
     # The variance of a column that mostly holds one value, such as an indicator, is no unit of measurement.
     slack = np.where(_mostly_constant(rows) | _mostly_constant(target), 0.1 * pooled, 1e-18)
     log_ratio = np.log((variance + slack) / (target_variance + slack)) / 2
+    if rotated(rows, target):
+        log_ratio = np.log((variance.sum(keepdims=True) + 1e-18) / (target_variance.sum() + 1e-18)) / 2
     shift = target_mean - mean
     factors = np.exp(log_ratio * _beyond(noise, log_ratio**2))
     centre = target_mean - shift * _beyond(noise, shift**2 / pooled)
@@ -72,6 +75,17 @@ def discrepancy(source: Sample, features: Array, target: Array, shares: Array) -
     freedom = total**2 / (np.sum(covariance**2) + 1e-24)
     expected = total * (np.sum(weights**2 / source.counts) + 1 / len(target))
     return distance, bool(distance > expected * chdtri(freedom, 0.01) / freedom)
+
+
+def rotated(rows: Array, target: Array) -> bool:
+    """Whether the columns' correlations have opposite signs in the two domains, which no change of units explains.
+
+    Principal components of both domains together are like that.
+    """
+    pairs = np.triu_indices(rows.shape[1], k=1)
+    ours, theirs = ((unit.T @ unit)[pairs] for unit in (normalize(X - X.mean(axis=0), axis=0) for X in (rows, target)))
+    chance = 2 * np.sqrt(len(ours) / len(rows) / len(target))
+    return bool(ours @ theirs < -0.2 * np.linalg.norm(ours) * np.linalg.norm(theirs) - chance)
 
 
 def _mostly_constant(rows: Array) -> Array:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from daframe.arrays import Array
-from daframe.transfer.alignment import discrepancy, match_covariance, match_moments, remoteness, separation
-from daframe.transfer.embedding import sphere
-from daframe.transfer.learners import Learners
+from daframe.arrays import Array, Matrix
+from daframe.transfer.alignment import discrepancy, match_covariance, match_moments, remoteness, rotated, separation
+from daframe.transfer.embedding import Embedding, sphere
+from daframe.transfer.learners import Learners, unprojected
 from daframe.transfer.sample import Sample
 from daframe.transfer.shares import estimate_shares, tilt
 
@@ -22,7 +22,7 @@ TOLERANCE = 0.1
 #: The unaligned view's part of the vote where the domains are far apart and where they overlap.
 APART, OVERLAPPING = 0.2, 0.7
 #: The separation, and the remoteness, halfway between those two.
-SEPARATED, REMOTE = 3.3, 3.0
+SEPARATED, REMOTE = 2.3, 3.0
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,8 @@ class Votes:
         The source's own probabilities, by leave-one-out.
     gamma
         The kernel's sharpness that suits the source.
+    directions
+        Where the embedding is a projection, the weights of the logistic regression on all columns.
     """
 
     probabilities: Array
@@ -58,84 +60,99 @@ class Votes:
     unadapted: Array
     held_out: Array
     gamma: float
+    directions: Array | None
 
 
-def vote(
-    source: Sample, rows: Array, asked: Array, n_target: int, given: Array | None, align: bool, seed: int
-) -> Votes:
-    """The votes on the embedded rows `asked`, of which the first `n_target` are a sample of the target.
+@dataclass(frozen=True)
+class Question:
+    """The rows X to judge, of which the first `n_target` are a sample of the target, with its `shares` if known."""
+
+    X: Matrix
+    embedding: Embedding
+    n_target: int
+    shares: Array | None
+    align: bool
+    seed: int
+
+
+def vote(source: Sample, question: Question) -> Votes:
+    """One source's answer.
 
     Nothing unlabelled can tell a moved measurement, which alignment undoes, from a moved population, where it does
     harm. Both accounts vote. The second assumes that the source covers the target, so it counts as far as they overlap.
     """
-    shares, target = source.shares if given is None else given, asked[:n_target]
-    views = {"unaligned": asked}
-    if n_target:
-        shares = estimate_shares(source, rows, target) if given is None else given
-        weights = source.weights_for(shares)
-        centre = weights @ rows
-        rows, asked, target = rows - centre, asked - centre, target - centre
-        views = {"unaligned": asked}
-        if align:
-            views["moments"] = match_moments(rows, weights, target, 1 / source.size + 1 / n_target)(asked)
-            views["covariance"] = match_covariance(rows, weights, target)(asked)
+    embedding, n_target, shares = question.embedding, question.n_target, question.shares
+    rows, asked = embedding(source.X), embedding(question.X)
+    if shares is None:
+        shares = estimate_shares(source, rows, asked[:n_target]) if n_target else source.shares
+    weights = source.weights_for(shares)
+    rows, asked = rows - weights @ rows, asked - weights @ rows
+    target, views = asked[:n_target], {"unaligned": asked}
+    if n_target and question.align:
+        views["moments"] = match_moments(rows, weights, target, 1 / source.size + 1 / n_target)(asked)
+        views["covariance"] = match_covariance(rows, weights, target)(asked)
     aligned = views.get("moments", asked)
-    learners = Learners(source, rows, aligned, seed)
 
-    names = tuple(learners.all)
-    unaligned = np.array(learners.predict(asked, names))
-    errors = {name: learner.error for name, learner in learners.all.items()}
-    least = min(errors.values())
+    learners = Learners(source, rows, aligned, question.seed)
+    unaligned, directions = learners.predict(asked), None
+    if embedding.basis is not None:
+        unaligned["plain"], directions = unprojected(source, embedding.scaling, question.X, question.seed)
+    least = min(learner.error for learner in learners.all.values())
     # Without a shift the source's error is the error, and only its sampling noise excuses a worse learner.
-    merits = np.exp((least - np.array(list(errors.values()))) / np.sqrt((least * (1 - least) + 0.01) / source.size))
-    merits /= merits.sum()
+    merits = learners.merits(tuple(unaligned), np.sqrt((least * (1 - least) + 0.01) / source.size))
     held_out = np.tensordot(merits, np.array([learner.held_out for learner in learners.all.values()]), 1)
-    unadapted = unaligned[names.index("plain")]
-
     distance, shifted = 0.0, False
     if n_target:
-        features = learners.features(sphere(target))
-        kernel = learners.all["kernel"]
-        alone = given
-        if alone is None:
-            alone = estimate_shares(source, kernel.held_out, kernel.predict(features), drifts=False)
-        distance, shifted = discrepancy(source, learners.source_features, features, alone)
-        if shifted and given is None:
-            distance, shifted = discrepancy(source, learners.source_features, features, shares)
-        else:
-            shares = alone
-    ratios = shares / source.shares
-    if not shifted:
-        return Votes(
-            tilt(unaligned, ratios),
-            merits,
-            shares,
-            False,
-            distance,
-            sphere(asked),
-            unadapted,
-            held_out,
-            learners.features.gamma,
-        )
+        shares, distance, shifted = _test_shift(source, learners, target, shares, known=question.shares is not None)
 
-    gap = max(separation(source, rows, target) / SEPARATED, remoteness(rows, target, seed) / REMOTE)
-    trust = APART + (OVERLAPPING - APART) / (1 + min(gap, 100) ** 6) if align else 1.0
-    probabilities, parts = [], []
-    for view, seen in views.items():
-        panel = PANELS[view]
+    ratios = shares / source.shares
+    if shifted:
+        trusts = _trusts(source, rows, target, question.seed) if question.align else {"unaligned": 1.0}
         # A moved population changes the shares but not the probabilities, and label shift changes both: halfway.
-        factors, part = (ratios**0.5, trust) if view == "unaligned" else (ratios, (1 - trust) / 2)
-        merit = np.exp([(least - errors[name]) / TOLERANCE for name in panel])
-        probabilities += [tilt(each, factors) for each in learners.predict(seen, panel)]
-        parts += list(part * merit / merit.sum())
+        experts = [tilt(unaligned[name], ratios**0.5) for name in PANELS["unaligned"]]
+        for view in list(views)[1:]:
+            answers = learners.predict(views[view])
+            experts += [tilt(answers[name], ratios) for name in PANELS[view]]
+        merits = np.concatenate([trusts[view] * learners.merits(PANELS[view], TOLERANCE) for view in views])
+    else:
+        aligned, experts = asked, [tilt(answer, ratios) for answer in unaligned.values()]
     return Votes(
-        np.array(probabilities),
-        np.array(parts),
-        shares,
-        True,
-        distance,
-        sphere(aligned),
-        unadapted,
-        held_out,
-        learners.features.gamma,
+        probabilities=np.array(experts),
+        weights=merits,
+        shares=shares,
+        shifted=shifted,
+        distance=distance,
+        aligned=sphere(aligned),
+        unadapted=unaligned["plain"],
+        held_out=held_out,
+        gamma=learners.features.gamma,
+        directions=directions,
     )
+
+
+def _test_shift(
+    source: Sample, learners: Learners, target: Array, shares: Array, known: bool
+) -> tuple[Array, float, bool]:
+    """The shares, the discrepancy that they leave, and whether it is significant.
+
+    Pure label shift is tried first, with the shares that a classifier's mean output gives: those are the more precise
+    where it holds.
+    """
+    features, kernel = learners.features(sphere(target)), learners.all["kernel"]
+    if not known:
+        alone = estimate_shares(source, kernel.held_out, kernel.predict(features), drifts=False)
+        distance, shifted = discrepancy(source, learners.source_features, features, alone)
+        if not shifted:
+            return alone, distance, False
+    return shares, *discrepancy(source, learners.source_features, features, shares)
+
+
+def _trusts(source: Sample, rows: Array, target: Array, seed: int) -> dict[str, float]:
+    """Each view's part of the vote."""
+    remote = remoteness(rows, target, seed)
+    # The more columns there are, the more of them can tell the domains apart without bearing on the class.
+    gap = max(separation(source, rows, target) / (SEPARATED * rows.shape[1] ** (1 / 6)), remote / REMOTE)
+    unaligned = APART + (OVERLAPPING - APART) / (1 + min(gap, 100) ** 6)
+    # A full linear map has many ways to go wrong, and nothing to mend where the target lies among the source's rows.
+    covariance = (1 - unaligned) * (0.8 if rotated(rows, target) else 0.2) * float(np.clip(remote - 1, 0, 1))
+    return {"unaligned": unaligned, "moments": 1 - unaligned - covariance, "covariance": covariance}

@@ -15,6 +15,8 @@ MAX_COLUMNS = 200
 COMPONENTS = 128
 ROWS_FOR_COMPONENTS = 3000
 ROWS_FOR_CHOICE = 400
+#: Damped counts shift less than raw ones, which the source alone can't show: they get this much off their loss.
+FAVOUR = 0.05
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Embedding:
     @classmethod
     def fit(cls, source: Sample, X_target: Matrix | None, seed: int) -> "Embedding":
         few = source.at_most(ROWS_FOR_CHOICE, seed)
-        scaling = min(_scalings(source), key=lambda each: _held_out_loss(each(few.X), few))
+        scaling = min(_scalings(source), key=lambda each: _held_out_loss(each(few.X), few) - FAVOUR * each.counts)
         basis = None
         if source.X.shape[1] > MAX_COLUMNS:
             parts = [sample_rows(X, ROWS_FOR_COMPONENTS, seed) for X in (source.X, X_target) if X is not None]
@@ -61,6 +63,14 @@ class Embedding:
         width = self.basis.shape[1] if sparse.issparse(X) and self.scaling.origin is None else X.shape[1]
         blocks = [self.scaling(X[rows]) @ self.basis for rows in chunks(X.shape[0], width)]
         return (np.concatenate(blocks) - self.centre) / self.unit
+
+    def along(self, directions: Array, X: Matrix) -> "Embedding":
+        """A projection with more coordinates, one a column of `directions`, of total variance 1/4 on the rows X."""
+        assert self.basis is not None
+        added = Embedding(self.scaling, directions, np.zeros(1), 1.0)(X)
+        factor = self.unit / 2 / (np.sqrt(added.var(axis=0).sum()) or 1)
+        centre = np.append(self.centre, factor * added.mean(axis=0))
+        return Embedding(self.scaling, np.hstack([self.basis, factor * directions]), centre, self.unit)
 
 
 def sphere(rows: Array) -> Array:

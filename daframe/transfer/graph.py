@@ -14,7 +14,7 @@ MIN_ROWS = 5 * NEIGHBOURS
 ROUNDS = 8
 #: Neighbours count only where the coupling is above this.
 WEAK = 1.0
-PERSUASION = 40.0
+PERSUASION = 30.0
 #: How firmly the class shares are held while neighbours persuade each other.
 FIRMNESS = 0.6
 
@@ -66,7 +66,7 @@ def propagate(
     walk, prior, beliefs = random_walk(rows), np.log(probabilities + 1e-3), probabilities.copy()
     for _ in range(ROUNDS):
         beliefs[len(rows) - len(known) :] = np.eye(len(shares))[known]
-        heard = diffuse(walk, beliefs, max(np.exp(-strength), 2e-4))
+        heard = diffuse(walk, beliefs, max(np.exp(-strength), 2e-3))
         # Less the mean, or a well-connected graph would hand every row to the commonest class.
         beliefs = pull(softmax(prior + gain * (heard - heard.mean(axis=0)), axis=1), shares, firmness)
     return beliefs

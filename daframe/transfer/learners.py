@@ -5,13 +5,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
 
 from daframe.arrays import Array, Matrix, sample_rows
-from daframe.transfer.embedding import sphere
+from daframe.transfer.embedding import Scaling, sphere
 from daframe.transfer.ridge import KernelFeatures, Ridge, RidgeFit
 from daframe.transfer.sample import Sample
 
@@ -19,12 +21,23 @@ CENTRES = 300
 #: Narrower kernels are tried in turn for as long as each cuts the leave-one-out loss to this part.
 GAMMAS, WORTHWHILE = (1.0, 4.0, 16.0, 64.0), 0.9
 SMOOTH_PENALTY = 3.0
+ANGULAR_C, PLAIN_C = 3.0, 10.0
+MAX_CELLS = 2**25
 
 
 def logistic(X: Matrix, source: Sample, C: float) -> LogisticRegression:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # Stopping early only regularises a little more.
         return LogisticRegression(C=C, tol=1e-3 / max(1, source.size / 300) ** 0.5).fit(X, source.y, source.counts)
+
+
+def unprojected(source: Sample, scaling: Scaling, X: Matrix, seed: int) -> tuple[Array, Array]:
+    """A logistic regression on all columns, as a projection can lose the class: its probabilities of X, and weights."""
+    source = source if sparse.issparse(source.X) else source.at_most(MAX_CELLS // X.shape[1] + 1, seed)
+    rows = scaling(source.X)
+    unit = np.sqrt(StandardScaler(with_mean=False).fit(rows).var_.sum()) or 1.0
+    model = logistic(rows / unit, source, PLAIN_C)
+    return model.predict_proba(scaling(X) / unit), model.coef_.T
 
 
 def sharpness(scores: Array, source: Sample) -> float:
@@ -77,12 +90,16 @@ class Learners:
             "kernel": Learner.of(chosen[0], source),
             "smooth": Learner.of(chosen[1].fit([SMOOTH_PENALTY]), source),
         }
-        for name, X, C in (("angular", on_sphere, 3.0), ("plain", rows, 10.0)):
+        for name, X, C in (("angular", on_sphere, ANGULAR_C), ("plain", rows, PLAIN_C)):
             proxy = Learner.of(Ridge(X, source.indicators, source.counts).fit(), source)
             self.all[name] = Learner(logistic(X, source, C).predict_proba, proxy.held_out, proxy.error)
 
-    def predict(self, rows: Array, names: tuple[str, ...]) -> list[Array]:
+    def predict(self, rows: Array) -> dict[str, Array]:
         on_sphere = sphere(rows)
         features = self.features(on_sphere)
         inputs = {"kernel": features, "smooth": features, "angular": on_sphere, "plain": rows}
-        return [self.all[name].predict(inputs[name]) for name in names]
+        return {name: learner.predict(inputs[name]) for name, learner in self.all.items()}
+
+    def merits(self, names: tuple[str, ...], tolerance: float) -> Array:
+        """Weights that sum to 1, and fall by a factor e for each `tolerance` of error on the source."""
+        return softmax([-self.all[name].error / tolerance for name in names])

@@ -8,7 +8,7 @@ from scipy.special import softmax
 from daframe.arrays import Array, Matrix, sample_indices, sample_rows, stack
 from daframe.task import Task
 from daframe.transfer import graph
-from daframe.transfer.committee import Votes, vote
+from daframe.transfer.committee import Question, Votes, vote
 from daframe.transfer.embedding import Embedding, sphere
 from daframe.transfer.ridge import KernelFeatures
 from daframe.transfer.sample import Sample
@@ -87,15 +87,14 @@ def consult(task: Task, recipe: Recipe) -> Opinion:
     n_target = len(rows) + len(known)
     X = stack([X_target[rows], task.X[known], sample_rows(source.X, max(0, recipe.spare - n_target), task.seed)])
     embedding = Embedding.fit(source, X[:n_target] if n_target else None, task.seed)
-    asked = embedding(X)
+    question = Question(X, embedding, n_target, recipe.shares, recipe.align, task.seed)
 
     voters = [source]
     names, sizes = np.unique(origins[~labelled], return_counts=True)
     for name in names[np.argsort(-sizes, kind="stable")[:MAX_SOURCES]] if len(names) > 1 and n_target else ():
         if np.bincount(task.y[origins == name], minlength=source.n_classes).min() > 1:
             voters.append(sample_of(origins == name))
-    polls = [vote(each, embedding(each.X), asked, n_target, recipe.shares, recipe.align, task.seed) for each in voters]
-    votes = _pool(polls, voters)
+    votes = _pool([vote(each, question) for each in voters], voters)
 
     mine, y_known = slice(len(rows), n_target), task.y[known]
     if len(known):

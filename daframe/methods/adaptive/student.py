@@ -11,7 +11,7 @@ from daframe.task import Task
 from daframe.transfer import Opinion
 
 #: λ for the method's own similarity. The labels are a smooth function of the rows, so there is little noise to ignore.
-LAM = 0.2
+LAM = 0.07
 #: The least weight of a row, relative to one whose class is certain.
 LEAST_WEIGHT = 0.05
 
@@ -28,7 +28,10 @@ def distil(opinion: Opinion, gains: Array, task: Task, similarity: Any, **settin
     if similarity is None:
         # Few rows cost little to get wrong, and would all be given up to a fixed penalty.
         settings["lam"] = LAM * min(1, len(weights) / 500)
-        similarity = Embedded(opinion.embedding, opinion.votes.gamma)
+        embedding, directions = opinion.embedding, opinion.votes.directions
+        if directions is not None:
+            embedding = embedding.along(directions, opinion.X)
+        similarity = Embedded(embedding, opinion.votes.gamma)
     student = SimilarityClassifier(similarity, **settings)
     student.check_parts()
     return student.fit_task(lesson)
