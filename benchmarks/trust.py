@@ -70,6 +70,8 @@ def main() -> None:
     config["labels"] = {"use": "fit", "count": LABELS}
     rows = pd.DataFrame(measure(task, config, arguments.labels) for task in tasks(arguments.seed, arguments.families))
 
+    # A task with only one kind of row would add to one of the two means alone.
+    rows.loc[rows[["sure", "unsure"]].isna().any(axis=1), ["sure", "unsure"]] = np.nan
     families = 100 * rows.drop(columns=["task", "level", "constant"]).groupby("family", sort=False).mean()
     families.loc["mean"] = families.mean()
     print(families.round(1).to_string())

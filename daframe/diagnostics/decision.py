@@ -54,6 +54,11 @@ def fit_class_weights(probabilities: Array, shares: Array) -> Array:
     return weights
 
 
+def fit_unsure_below(probabilities: Array) -> float:
+    """70%, or less if that would flag most of these rows: a flag on nearly every row would point to none."""
+    return min(UNSURE_BELOW, round(float(np.median(probabilities.max(axis=1))), 6) + 1e-6)
+
+
 @dataclass(frozen=True)
 class Decision:
     """A rule for each row on its own. It is stored with the model, so its fields must keep their meaning.

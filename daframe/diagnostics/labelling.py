@@ -49,7 +49,7 @@ def rows_to_fit(X: Matrix, confidence: Array, count: int, seed: int = 0) -> Arra
         return pool
     distances = euclidean_distances(X[pool]).astype(np.float32)
     doubt = (1.05 - confidence[pool]).astype(np.float32)
-    nearest, chosen = np.full(len(pool), distances.max()), []
+    nearest, chosen = np.full(len(pool), distances.max()), list[int]()
     for _ in range(count):
         remaining = np.minimum(distances, nearest) @ doubt
         remaining[chosen] = np.inf

@@ -34,9 +34,11 @@ class Evidence:
     accuracy
         The target accuracy and the ends of its interval; `audited` if they come from a random labelled sample.
     constant
-        The accuracy of always answering the target's commonest class.
+        The accuracy of always answering the target's commonest class; on the audit's rows if there is one.
     agreement, outside
         The shares of target rows that an unadapted model classes alike, and that are outside the source's support.
+    unpredicted
+        The estimated share of the target that belongs to classes which no row is given.
     one_class
         Every target row gets the same prediction.
     costly
@@ -48,6 +50,7 @@ class Evidence:
     constant: float | None = None
     agreement: float | None = None
     outside: float | None = None
+    unpredicted: float = 0.0
     one_class: bool = False
     costly: bool = False
     findings: Sequence[Finding] = ()
@@ -63,6 +66,10 @@ def judge(evidence: Evidence) -> Verdict:
     reasons = _accuracy_reasons(evidence)
     if evidence.one_class:
         reasons.append((UNRELIABLE, "Every target row gets the same class."))
+    elif evidence.unpredicted >= FLAW_SHARE:
+        reasons.append(
+            (CAREFUL, f"Classes that make up about {evidence.unpredicted:.0%} of the target are never predicted.")
+        )
     # An audit measures the accuracy, so what would only make an estimate doubtful no longer counts.
     if not evidence.audited:
         reasons += [(CAREFUL, doubt) for doubt in _doubts(evidence)]
@@ -75,7 +82,7 @@ def _accuracy_reasons(evidence: Evidence) -> list[tuple[int, str]]:
         return [(CAREFUL, "The accuracy on the target could not be estimated.")]
     (value, low, high), constant = evidence.accuracy, evidence.constant
     stated = f"The {'audited' if evidence.audited else 'estimated'} accuracy, {value:.0%} ({low:.0%} to {high:.0%}),"
-    guess = f"the {constant or 0:.0%} of always answering the commonest class"
+    guess = f"the {constant or 0:.0%} of always answering the commonest class{' on those rows' * evidence.audited}"
     poor, aside = UNRELIABLE, ""
     if evidence.costly:
         poor, aside = CAREFUL, " The given costs or threshold trade accuracy away on purpose."
@@ -96,7 +103,7 @@ def _doubts(evidence: Evidence) -> list[str]:
         _FLAWS[kind] for kind, share, _ in evidence.findings if kind in _FLAWS and share >= FLAW_SHARE
     )
     if flaws:
-        doubts.append(f"The data has {' and '.join(flaws)}.")
+        doubts.append(f"The data has {', and '.join(flaws)}.")
     if evidence.outside is not None and evidence.outside > MAX_OUTSIDE:
         doubts.append(f"{evidence.outside:.0%} of the target's rows are unlike any in the source.")
     if evidence.agreement is not None and evidence.agreement < MIN_AGREEMENT:

@@ -8,7 +8,7 @@ import numpy as np
 
 from daframe.arrays import Array, sample_indices, sample_rows
 from daframe.datasets import Domains, cells
-from daframe.diagnostics.decision import UNSURE_BELOW, Decision, fit_class_weights, fit_sharpness
+from daframe.diagnostics.decision import Decision, fit_class_weights, fit_sharpness, fit_unsure_below
 from daframe.errors import DaframeError, unknown
 from daframe.experiment.context import NO_LABEL, Run
 from daframe.methods.labels import encode
@@ -16,7 +16,7 @@ from daframe.methods.labels import encode
 MAX_ROWS = 5000
 
 
-def read(config: Mapping[str, Any], classes: Array) -> tuple[Array | None, Array | None, float]:
+def read(config: Mapping[str, Any], classes: Array) -> tuple[Array | None, Array | None, float | None]:
     """The checked class shares, costs and `unsure_below`. A threshold is the same as a ratio of two costs."""
     settings = config.get("decision") or {}
     shares, costs = (_by_class(settings.get(key), classes, key) for key in ("class_shares", "costs"))
@@ -35,7 +35,8 @@ def read(config: Mapping[str, Any], classes: Array) -> tuple[Array | None, Array
         if len(classes) > 2:
             raise DaframeError(f"decision.threshold is for two classes, not {len(classes)}. Use decision.costs.")
         costs = np.array([threshold, 1 - threshold])
-    return shares, costs, _share(settings.get("unsure_below", UNSURE_BELOW), "unsure_below")
+    unsure_below = settings.get("unsure_below")
+    return shares, costs, None if unsure_below is None else _share(unsure_below, "unsure_below")
 
 
 def known_shares(config: Mapping[str, Any], data: Domains) -> dict[Any, float] | None:
@@ -50,10 +51,10 @@ def attach(run: Run) -> None:
     """Set `run.predictor.decision`."""
     task = run.task
     shares, costs, unsure_below = read(run.config, task.classes)
-    decision = Decision(_sharpness(run), None, costs, unsure_below)
+    decision, sample = Decision(_sharpness(run), costs=costs), sample_rows(task.X_target, MAX_ROWS, task.seed)
     said = []
     if shares is not None:
-        probabilities = decision.probabilities(run.method, sample_rows(task.X_target, MAX_ROWS, task.seed))
+        probabilities = decision.probabilities(run.method, sample)
         decision = replace(decision, class_weights=fit_class_weights(probabilities, shares))
         said.append("The probabilities are rescaled to average to the given class shares on the target.")
     if costs is not None and len(costs) == 2:
@@ -64,7 +65,9 @@ def attach(run: Run) -> None:
         said.append("Each row gets the class with the least expected cost.")
     if said:
         run.result.texts["decision"] = " ".join(said)
-    run.predictor.decision = decision
+    if unsure_below is None:
+        unsure_below = fit_unsure_below(decision.probabilities(run.method, sample))
+    run.predictor.decision = replace(decision, unsure_below=unsure_below)
 
 
 def evaluate(run: Run) -> None:

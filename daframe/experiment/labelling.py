@@ -166,7 +166,7 @@ def _list_rows(run: Run, given: pd.DataFrame, count: int, use: str, sample: Arra
         rows = _audit_queue(given, n_rows)[len(sample) :][:count]
         purpose = "They are drawn at random, so their labels give the accuracy with an exact interval."
     else:
-        assert run.result.predictions is not None
+        assert run.result.predictions is not None and run.task.X_target is not None
         free = np.setdiff1d(np.arange(n_rows), [*given.index, *blank])
         confidence = run.result.predictions.filter(regex="^probability_").iloc[:, -len(run.task.classes) :].max(axis=1)
         rows = free[rows_to_fit(run.task.X_target[free], confidence.to_numpy()[free], count, run.task.seed)]
@@ -179,6 +179,6 @@ def _list_rows(run: Run, given: pd.DataFrame, count: int, use: str, sample: Arra
     table["label"] = [*map(str, given["label"]), *[""] * (len(blank) + len(rows))]
     run.result.tables["to_label"] = table
     run.result.texts["to_label"] = (
-        f"The run's to_label.csv lists {len(rows):,} target rows to label, numbered from 1 as in predictions.csv. "
+        f"The run's to_label.csv lists {len(rows):,} target rows to label, numbered from 1 in the target's order. "
         f"{purpose} Fill in its label column from the top, and run the same command with labels.file set to it."
     )

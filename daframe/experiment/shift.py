@@ -116,5 +116,8 @@ def _support(run: Run) -> list[Finding]:
     )
     if not outside >= EXPECTED_OUTSIDE + max(MIN_SHIFT, 1 / np.sqrt(min(len(task.y), len(run.predicted)))):
         return []
-    text = f"{outside:.0%} of the target's rows lie outside the source's support ({EXPECTED_OUTSIDE:.0%} is normal)."
+    text = (
+        f"{outside:.0%} of the target's rows are outside the source's support, unlike any row there "
+        f"({EXPECTED_OUTSIDE:.0%} is normal)."
+    )
     return [Finding("support", outside, text)]

@@ -17,6 +17,7 @@ def evaluate(run: Run) -> None:
     if name in metrics:
         accuracy = metrics[name], metrics.get(f"{name}_low", 0.0), metrics.get(f"{name}_high", 1.0)
     findings = [Finding(*row) for row in result.tables["findings"].itertuples(index=False)]
+    balance = result.tables["class_balance"]
     level, reasons = judge(
         Evidence(
             accuracy,
@@ -24,6 +25,7 @@ def evaluate(run: Run) -> None:
             metrics.get("accuracy/constant_audit", metrics.get("accuracy/constant_estimate")),
             metrics.get("agreement/no_adaptation"),
             metrics.get("shift/outside_support"),
+            unpredicted=balance.loc[balance["predicted"] == 0, "target"].sum(),
             one_class=len(run.predicted) > 1 and np.ptp(run.predicted) == 0,
             costly=run.predictor.decision.costs is not None,
             findings=findings,
@@ -39,10 +41,10 @@ def evaluate(run: Run) -> None:
 def _advice(run: Run, level: int, audited: bool, findings: list[Finding]) -> str:
     steps, kinds = [], {finding.kind for finding in findings}
     if run.config.get("dataset", {}).get("name") == "files" and level < SOUND:
-        if kinds & {"empty_source", "empty_target"}:
-            steps.append("Leave out the empty columns with dataset.drop.")
+        if "empty_source" in kinds:
+            steps.append("Leave out the columns that the source lacks with dataset.drop.")
         if "placeholder" in kinds:
-            steps.append("Blank the placeholders in the files.")
+            steps.append("Check the suspected placeholders, and blank them in the files.")
     if "to_label" in run.result.tables:
         if not audited:
             steps.append("To be sure, fill in to_label.csv and run again with labels.file set to it.")

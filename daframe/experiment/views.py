@@ -26,6 +26,7 @@ def evaluate(run: Run) -> None:
 
 def _plane(run: Run, landmarks: Matrix | None) -> None:
     task, result = run.task, run.result
+    assert task.X_target is not None
     source, target = (sample_indices(n, MAX_POINTS, task.seed) for n in (len(run.data.y), len(run.predicted)))
     parts = {"source": (task.X[source], task.y[source]), "target": (task.X_target[target], run.predicted[target])}
     place = _placing(run, stack([rows for rows, _ in parts.values()]))
@@ -112,6 +113,7 @@ def _votes(run: Run, coef: Array) -> list[str]:
 def _origins(run: Run, points: Matrix) -> pd.DataFrame:
     """The row of either domain that each point is, or is nearest to, with its id and first columns."""
     data, task = run.data, run.task
+    assert task.X_target is not None
     domains = (("source", data.X, task.X[: len(data.y)]), ("target", data.X_target, task.X_target))
     found = [pairwise_distances_argmin_min(points, prepared) for _, _, prepared in domains]
     records = []
@@ -120,7 +122,8 @@ def _origins(run: Run, points: Matrix) -> pd.DataFrame:
         (name, raw, prepared), row = domains[side], found[side][0][j]
         near = "" if np.allclose(dense(points[j : j + 1]), dense(prepared[row : row + 1])) else "near "
         records.append([f"{near}{name} row {row + 1}", None if side else str(data.y[row]), *_cells(run, raw, row)])
-    return pd.DataFrame(records, columns=["landmark", "its label", *_shown_columns(run)])
+    table = pd.DataFrame(records, columns=["landmark", "its label", *_shown_columns(run)])
+    return table if table.iloc[:, 1].notna().any() else table.iloc[:, [0, *range(2, table.shape[1])]]
 
 
 def _shown_columns(run: Run) -> list[str]:

@@ -20,7 +20,7 @@ _FIGURES = (
     ("unsure/share", "Flagged unsure", "of the target rows"),
     ("accuracy/target", "Measured target accuracy", "from the target's labels{constant}"),
     ("accuracy/test", "Measured test accuracy", "on target rows that no fit saw"),
-    ("accuracy/source_cv", "Source accuracy", "cross-validated"),
+    ("accuracy/source_cv", "Source accuracy", "cross-validated, of reference classifiers"),
 )
 
 

@@ -34,6 +34,7 @@ def write_report(result: Result, folder: Path | str, formats: Iterable[str] = ()
         key_figures=key_figures(result),
         findings=sentences(result, "findings"),
         scores=_scores(result),
+        bound_terms=lambda terms: terms.pivot_table("value", "bound", "term", sort=False).reset_index(),
         explained=lambda *groups: _explained(result, groups),
         settings=pd.DataFrame([(key, str(value)) for key, value in flatten(result.config)], columns=["key", "value"]),
         metrics=pd.DataFrame(sorted(result.metrics.items()), columns=["metric", "value"]),

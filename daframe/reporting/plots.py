@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 WIDTH = 8.4
+_ABOVE = {"frameon": False, "fontsize": 8, "ncols": 2, "loc": "lower center", "bbox_to_anchor": (0.46, 1)}
 
 
 def run_figures(result: Result) -> Iterator[tuple[str, "Figure"]]:
@@ -113,7 +114,7 @@ def _histogram(axes: Any, bins: pd.DataFrame) -> None:
 
 
 def _single() -> tuple["Figure", Any]:
-    figure, (axes,) = _panels(1, 1, (WIDTH / 2, 3.0), left=0.16, right=0.97, bottom=0.17, top=0.96)
+    figure, (axes,) = _panels(1, 1, (WIDTH / 2, 3.2), left=0.16, right=0.97, bottom=0.16, top=0.86)
     return figure, axes
 
 
@@ -127,7 +128,7 @@ def goodness(result: Result) -> "Figure":
         if values.notna().any():
             axes.plot(curves.iloc[:, 0], values, style, color=DOMAIN_COLOURS.get(domain), label=f"{domain}, {meaning}")
     axes.set(xlabel="margin γ", ylabel="goodness ε (lower is better)")
-    axes.legend(frameon=False, fontsize=8, loc="upper left")
+    axes.legend(**_ABOVE)
     return figure
 
 
@@ -140,5 +141,5 @@ def margins(result: Result) -> "Figure":
         axes.stairs(shares, edges, fill=True, alpha=0.6, color=DOMAIN_COLOURS.get(domain), label=plain(domain))
     axes.axvline(0, color="black", linewidth=0.8)
     axes.set(xlabel="margin", ylabel="share of rows")
-    axes.legend(frameon=False, fontsize=8, loc="upper right")
+    axes.legend(**_ABOVE)
     return figure

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit, softmax
 
-from daframe.diagnostics.decision import Decision, fit_class_weights, fit_sharpness, reweigh
+from daframe.diagnostics.decision import Decision, fit_class_weights, fit_sharpness, fit_unsure_below, reweigh
 
 
 class Scores:
@@ -40,6 +40,16 @@ def test_a_class_of_share_zero_is_never_predicted():
     X = np.random.default_rng(0).normal(0, 50, (200, 3))
     weights = fit_class_weights(softmax(X, axis=1), np.array([0.5, 0, 0.5]))
     assert set(Decision(1.0, weights).apply(Scores(), X)["prediction"]) == {"a", "c"}
+
+
+def test_at_most_half_the_rows_are_flagged_unless_all_are_alike():
+    def flagged(X):
+        return Decision(1.0, unsure_below=fit_unsure_below(softmax(X, axis=1))).apply(Scores(), X)["unsure"].mean()
+
+    X = np.random.default_rng(0).normal(size=(200, 3))
+    assert flagged(0.3 * X) == 0.5
+    assert flagged(10 * X) == np.mean(softmax(10 * X, axis=1).max(axis=1) < 0.7) < 0.2
+    assert flagged(0 * X) == 1
 
 
 def test_costs_pick_the_class_of_least_expected_cost_row_by_row():

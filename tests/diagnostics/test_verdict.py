@@ -16,6 +16,7 @@ GOOD = {"accuracy": (0.92, 0.85, 0.99), "constant": 0.5, "agreement": 0.95, "out
         ({"accuracy": (0.4, 0.3, 0.5), "constant": 0.1}, UNRELIABLE, "most predictions are wrong"),
         ({"constant": 0.86}, CAREFUL, "may be no better"),
         ({"one_class": True}, UNRELIABLE, "the same class"),
+        ({"unpredicted": 0.2}, CAREFUL, "never predicted"),
         ({"agreement": 0.5}, CAREFUL, "changed 50%"),
         ({"outside": 0.9}, CAREFUL, "unlike any"),
         ({"outside": 0.9, "audited": True}, SOUND, "audited"),
