@@ -1,20 +1,23 @@
 """The label-free estimate of the target's accuracy and class shares."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from daframe.diagnostics.accuracy import estimate_accuracy
+from daframe.diagnostics.accuracy import AccuracyEstimate, estimate_accuracy
 from daframe.experiment import decisions
 from daframe.experiment.context import Run
 
 
 def evaluate(run: Run) -> None:
     """Log the estimate with its interval, what it should be read against, and the table `class_shares`."""
-    task, result = run.task, run.result
+    # The weights are the method's class weights, and the accuracy counts every row alike.
+    task, result = replace(run.task, weights=np.ones(len(run.task.y))), run.result
     known_shares = decisions.read(run.config, task.classes)[0]
     estimate = getattr(run.method, "estimate_", None)
     # Costs or known shares change the predictions after the method has estimated the accuracy of its own.
-    if estimate is None or run.predictor.decision.adjusted:
+    if not isinstance(estimate, AccuracyEstimate) or run.predictor.decision.adjusted:
         estimate = estimate_accuracy(task, run.predicted, known_shares)
     result.log("accuracy/target_estimate", estimate.value)
     result.log("accuracy/target_estimate_low", estimate.low)
@@ -25,7 +28,8 @@ def evaluate(run: Run) -> None:
     result.texts["accuracy/source_cv"] = (
         "The leave-one-out accuracy of reference classifiers on the source: what could be expected without a shift."
     )
-    counts = np.bincount(run.encode(run.data.y), minlength=len(task.classes))[: len(task.classes)]
+    from_source = task.y if task.sources is None else task.y[task.sources != task.LABELLED_TARGET]
+    counts = np.bincount(from_source, minlength=len(task.classes))
     result.tables["class_shares"] = pd.DataFrame(
         {"class": task.classes, "source": counts / counts.sum(), "target_estimate": estimate.shares}
     )

@@ -1,4 +1,4 @@
-"""Class probabilities for target rows, without their labels: what the default method and the accuracy estimate share."""
+"""Class probabilities of target rows, without their labels, for the default method and the accuracy estimate."""
 
 from daframe.transfer.opinion import Opinion, Recipe, consult
 

@@ -2,14 +2,13 @@
 
 import numpy as np
 from scipy import linalg
+from scipy.special import erfcx
 
 from daframe.arrays import Array
 from daframe.transfer.sample import Sample
 
 #: The prior on the target's shares is a Dirichlet law around the source's, worth this many rows a class.
 PRIOR_ROWS = 2
-#: No estimated share is below this part of the source's.
-LEAST_RATIO = 0.02
 
 
 def estimate_shares(source: Sample, rows: Array, target: Array, drifts: bool = True) -> Array:
@@ -46,7 +45,12 @@ def estimate_shares(source: Sample, rows: Array, target: Array, drifts: bool = T
         best = np.argmin((np.log(variances) + rotated**2 / variances).sum(axis=1))
         change = prior @ means @ basis @ (rotated / variances[best])
         own = np.maximum((moved - change @ means) ** 2 - 4 * (sizes[best] + noise) * np.diag(drift), 0)
-    estimate = np.maximum(shares + change, LEAST_RATIO * shares)
+    explained = ((prior @ means @ basis) ** 2 / variances[best]).sum(axis=1)
+    deviation = np.sqrt(np.maximum(np.diag(prior) - explained, 1e-12))
+    # A share can't be negative, so the mean of one that seems to vanish is that of a truncated normal law.
+    z = (shares + change) / deviation
+    positive = deviation * (z + np.sqrt(2 / np.pi) / erfcx(-z / np.sqrt(2)))
+    estimate = np.maximum(shares + change, np.clip(positive, 1e-3 * shares, shares))
     return estimate / estimate.sum()
 
 

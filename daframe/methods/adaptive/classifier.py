@@ -15,7 +15,6 @@ from daframe.errors import DaframeError, unknown
 from daframe.methods.adaptive import calibration
 from daframe.methods.adaptive.student import distil
 from daframe.methods.base import SimilarityMethod
-from daframe.methods.labels import class_weights
 from daframe.methods.similarity_classifier import SimilarityClassifier
 from daframe.registry import register
 from daframe.similarities.given import as_similarity
@@ -39,7 +38,7 @@ class AdaptiveClassifier(SimilarityMethod):
     Parameters
     ----------
     similarity : str, mapping, Similarity, callable or None
-        Of the final classifier. None is a Gaussian in coordinates learnt from the data; any other sees the rows as given.
+        Of the final classifier. None is a Gaussian in learnt coordinates; any other sees the rows as they are given.
     class_shares : mapping, "source" or None
         The target's known shares, as {label: share}; one class may be left out. "source" says that they are the
         source's, and None has them estimated.
@@ -119,14 +118,15 @@ class AdaptiveClassifier(SimilarityMethod):
         if self.similarity is not None:
             for X in task.X, task.X_target:
                 check_rows(as_similarity(self.similarity), X)
-        costs = np.ones(len(task.classes))
-        if isinstance(self.class_weight, Mapping):
-            # Left in the weights, costs would pass for class shares, and be corrected away.
-            costs = class_weights(self.class_weight, task.classes, np.arange(len(costs)), costs)
-            task = replace(task, weights=task.weights / costs[task.y])
-        recipe = Recipe(self._given_shares(task), self.align, self.propagate, spare=ROWS_TO_LEARN_FROM)
-        opinion = consult(task, recipe)
-        if isinstance(self.class_weight, str):
+        # Left in the weights, the classes' costs would pass for their shares, and be corrected away.
+        balanced, costs = isinstance(self.class_weight, str), np.ones(len(task.classes))
+        if balanced:
+            costs = np.bincount(task.y, task.weights) / np.bincount(task.y)
+        elif self.class_weight is not None:
+            costs = np.array([self.class_weight.get(label, 1) for label in task.classes.tolist()])
+        task = replace(task, weights=task.weights / costs[task.y])
+        opinion = consult(task, Recipe(self._given_shares(task), self.align, self.propagate, spare=ROWS_TO_LEARN_FROM))
+        if balanced:
             costs = 1 / np.maximum(opinion.shares, 1e-3)
         settings = {"max_landmarks": self.max_landmarks, "solver": self.solver, "n_jobs": self.n_jobs}
         student = distil(opinion, opinion.beliefs * costs, task, self.similarity, **settings)

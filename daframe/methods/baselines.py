@@ -1,0 +1,195 @@
+"""What an adaptation method is compared with: no adaptation, and the target's own labels."""
+
+from collections.abc import Mapping
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_classifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils import get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+
+from daframe.arrays import Array, Matrix, dense, stack
+from daframe.errors import DaframeError
+from daframe.methods.base import Method
+from daframe.registry import register
+from daframe.task import Task
+
+FOLDS = 5
+
+
+def _logistic(C: float) -> LogisticRegression:
+    if not 0 < C < np.inf:
+        raise DaframeError(f"C must be a positive number, not {C!r}.")
+    return LogisticRegression(C=C, max_iter=1000)
+
+
+def _columns(values: Array) -> Array:
+    return values.reshape(len(values), -1)
+
+
+@register("method", "source_only")
+class SourceOnly(Method):
+    """No adaptation: a logistic regression of the labelled rows.
+
+    Parameters
+    ----------
+    C : float
+        The inverse strength of the L2 penalty.
+    """
+
+    def __init__(self, C: float = 10.0, *, class_weight: Any = None, preprocessor: Any = None) -> None:
+        self.C = C
+        self.class_weight = class_weight
+        self.preprocessor = preprocessor
+
+    def predict_proba(self, X: Any) -> Array:
+        check_is_fitted(self)
+        return self.classifier_.predict_proba(self._rows(X))
+
+    def _fit(self, task: Task) -> None:
+        self.classifier_ = _logistic(self.C).fit(task.X, task.y, task.weights)
+
+    def _decide(self, X: Matrix) -> Array:
+        return _columns(self.classifier_.decision_function(X))
+
+
+@register("method", "target_oracle")
+class TargetOracle(Method):
+    """An oracle: a logistic regression of the target's true labels, which shows what having them would be worth.
+
+    It is cross-fitted. A row's values put it in one of five folds, and it is always predicted by the model of the other
+    four, so no score comes from a model that saw the row's label.
+
+    Parameters
+    ----------
+    y_target : array
+        One label for each row of `X_target`. Missing labels, and classes that the source lacks, are left out.
+    C : float
+        The inverse strength of the L2 penalty.
+    """
+
+    def __init__(
+        self, y_target: Any = None, C: float = 10.0, *, preprocessor: Any = None, random_state: Any = None
+    ) -> None:
+        self.y_target = y_target
+        self.C = C
+        self.preprocessor = preprocessor
+        self.random_state = random_state
+
+    def _fit(self, task: Task) -> None:
+        if self.y_target is None or task.X_target is None or len(self.y_target) != task.X_target.shape[0]:
+            raise DaframeError("target_oracle needs X_target, and y_target with one label for each of its rows.")
+        y = pd.Index(task.classes, dtype=object).get_indexer(np.asarray(self.y_target, dtype=object))
+        if y.max() < 0:
+            raise DaframeError("target_oracle needs target labels, and no target row has a class of the source.")
+        direction = np.random.default_rng(task.seed).normal(size=task.X.shape[1])
+        self.hash_ = 1000 * direction / (np.std(task.X_target @ direction) or 1)
+        folds = self._folds(task.X_target)
+        # One all but weightless source row a class lets every fold's model score every class.
+        tokens = np.unique(task.y, return_index=True)[1]
+        self.classifiers_ = []
+        for fold in range(FOLDS):
+            rows = np.flatnonzero((folds != fold) & (y >= 0))
+            X, labels = stack([task.X_target[rows], task.X[tokens]]), np.append(y[rows], task.y[tokens])
+            weights = np.append(np.ones(len(rows)), np.full(len(tokens), 1e-6))
+            self.classifiers_.append(_logistic(self.C).fit(X, labels, weights))
+
+    def _folds(self, X: Matrix) -> Array:
+        return (np.floor(X @ self.hash_ + 0.5) % FOLDS).astype(np.intp)
+
+    def _decide(self, X: Matrix) -> Array:
+        scores = np.array([_columns(classifier.decision_function(X)) for classifier in self.classifiers_])
+        return scores[self._folds(X), np.arange(X.shape[0])]
+
+
+@register("method", "sklearn")
+class ScikitLearn(Method):
+    """Any scikit-learn classifier, fitted to the labelled rows without adaptation.
+
+    Parameters
+    ----------
+    classifier : str or estimator
+        The import path of a classifier's class, or a classifier.
+    params : mapping or None
+        Its parameters. Its `random_state` is the run's seed unless it is set.
+    """
+
+    def __init__(
+        self,
+        classifier: Any = "sklearn.svm.SVC",
+        params: Any = None,
+        *,
+        class_weight: Any = None,
+        preprocessor: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        self.classifier = classifier
+        self.params = params
+        self.class_weight = class_weight
+        self.preprocessor = preprocessor
+        self.random_state = random_state
+
+    def check_parts(self) -> None:
+        self._build()
+
+    @available_if(lambda self: hasattr(self._build(), "predict_proba"))
+    def predict_proba(self, X: Any) -> Array:
+        check_is_fitted(self)
+        return self.classifier_.predict_proba(self._accepted(self._rows(X)))
+
+    def _build(self) -> Any:
+        classifier = self.classifier
+        if isinstance(classifier, str):
+            try:
+                found = resolve_name(classifier)
+            except (ImportError, AttributeError, ValueError) as error:
+                raise DaframeError(f"method.classifier: {classifier!r} can't be imported: {error}") from error
+            if not (isinstance(found, type) and issubclass(found, ClassifierMixin)):
+                raise DaframeError(f"method.classifier: {classifier!r} is not a scikit-learn classifier's class.")
+        elif not (isinstance(classifier, BaseEstimator) and is_classifier(classifier)):
+            raise DaframeError(f"classifier must be an import path or a scikit-learn classifier, not {classifier!r}.")
+        if not isinstance(self.params, Mapping | None):
+            raise DaframeError(f"method.params must map the classifier's parameters to values, not {self.params!r}.")
+        try:
+            params = dict(self.params or {})
+            return found(**params) if isinstance(classifier, str) else clone(classifier).set_params(**params)
+        except (TypeError, ValueError) as error:
+            raise DaframeError(f"method.params don't suit {classifier}: {error}") from error
+
+    def _fit(self, task: Task) -> None:
+        self.classifier_ = classifier = self._build()
+        if classifier.get_params().get("random_state", 0) is None:
+            classifier.set_params(random_state=task.seed)
+        weighted = {} if np.all(task.weights == 1) else {"sample_weight": task.weights}
+        if weighted and not has_fit_parameter(classifier, "sample_weight"):
+            raise DaframeError(f"{type(classifier).__name__} takes no sample weights, so no class_weight either.")
+        try:
+            classifier.fit(self._accepted(task.X), task.y, **weighted)
+        except ValueError as error:
+            raise DaframeError(f"{type(classifier).__name__} can't be fitted: {error}") from error
+
+    def _accepted(self, X: Matrix) -> Matrix:
+        return X if get_tags(self.classifier_).input_tags.sparse else dense(X)
+
+    def _decide(self, X: Matrix) -> Array:
+        return decision_values(self.classifier_, self._accepted(X))
+
+
+def decision_values(classifier: Any, X: Matrix) -> Array:
+    """Decision values of any classifier of class indices, the greatest of which is always its own prediction's."""
+    predicted, n_classes = classifier.predict(X), len(classifier.classes_)
+    if hasattr(classifier, "decision_function"):
+        scores = _columns(classifier.decision_function(X))
+        scores = np.hstack([0 * scores, scores]) if scores.shape[1] == 1 else scores
+    elif hasattr(classifier, "predict_proba"):
+        scores = np.log(classifier.predict_proba(X) + 1e-6)
+    else:
+        scores = np.eye(n_classes)[predicted]
+    # One-against-one votes, and ties, can make a classifier predict a class that it doesn't score highest.
+    rows = np.flatnonzero(scores.argmax(axis=1) != predicted)
+    scores[rows, predicted[rows]] = scores[rows].max(axis=1) + 1e-6
+    return scores[:, 1:] - scores[:, :1] if n_classes == 2 else scores
