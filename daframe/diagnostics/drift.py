@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from sklearn.feature_extraction.text import HashingVectorizer
 
-from daframe.arrays import Matrix, sample_rows
+from daframe.arrays import Array, Matrix, sample_indices, sample_rows
 from daframe.diagnostics.columns import MAX_ARRAY_COLUMNS, MAX_ROWS, Profile, as_frame, gap, kinds_of
 from daframe.diagnostics.findings import column_name, named
 from daframe.diagnostics.projection import Projection
@@ -18,7 +20,7 @@ DIRECTIONS = 8
 
 @dataclass(frozen=True)
 class Drift:
-    """The target's distribution in each raw column, and along the main directions of the prepared rows.
+    """The target's distribution in each raw column, and along the main directions of the columns together.
 
     It is stored with the model, so its fields must keep their meaning. Each column is sorted on its own, so it holds
     values of the target but none of its rows.
@@ -28,21 +30,27 @@ class Drift:
     columns: list[Profile]
     projection: Projection
     directions: list[Profile]
+    texts: list[Any]
 
     @classmethod
     def fit(cls, rows: Any, prepared: Matrix, kinds: Mapping[Any, str] | None = None) -> "Drift":
         """From the target's raw rows (a DataFrame or a matrix) and the same rows as numbers.
 
-        `kinds` names a frame's columns to watch, as for `compare_columns`.
+        `kinds` names a frame's columns to watch, as for `compare_columns`; a column may also be `text`.
         """
         frame = _frame(rows)
         kinds = kinds_of(frame) if kinds is None else kinds
+        texts = [name for name, kind in kinds.items() if kind == "text"]
+        kinds = {name: kind for name, kind in kinds.items() if kind != "text"}
         columns = [Profile.of(frame[name], kind, REFERENCE_ROWS) for name, kind in kinds.items()]
         # Rows spread more along directions that were fitted to them, so other rows must give the reference.
         order = np.random.default_rng(0).permutation(prepared.shape[0])
         cut = min(REFERENCE_ROWS // 2, len(order) // 3 + 1)
-        projection = Projection.fit(prepared[order[:cut]], DIRECTIONS)
-        return cls(list(kinds), columns, projection, _profiles(projection, prepared[order[cut:][:REFERENCE_ROWS]]))
+        fitting, reference = (
+            _together(rows, prepared, texts, part) for part in (order[:cut], order[cut:][:REFERENCE_ROWS])
+        )
+        projection = Projection.fit(fitting, DIRECTIONS)
+        return cls(list(kinds), columns, projection, _profiles(projection, reference), texts)
 
     def check(self, rows: Any, prepared: Matrix) -> list[str]:
         """Sentences on how these rows differ from the target; none for at least 99% of fresh samples of it."""
@@ -58,7 +66,9 @@ class Drift:
             elif found.values_changed:
                 typical = f" (typically {old.typical()} → {new.typical()})" * (old.typical() != new.typical())
                 changes.append((found.shift, column_name(name) + typical))
-        along = _profiles(self.projection, sample_rows(prepared, MAX_ROWS, 0))
+        along = _profiles(
+            self.projection, _together(rows, prepared, self.texts, sample_indices(prepared.shape[0], MAX_ROWS, 0))
+        )
         if changes:
             where = f"in {named(text for _, text in sorted(changes, reverse=True))}"
         elif any(gap(old, new, count).values_changed for old, new in zip(self.directions, along, strict=True)):
@@ -78,6 +88,22 @@ def _frame(rows: Any) -> pd.DataFrame:
     if rows.shape[1] > MAX_ARRAY_COLUMNS:
         return pd.DataFrame()
     return as_frame(sample_rows(rows, MAX_ROWS, 0), np.arange(rows.shape[1]))
+
+
+def _together(rows: Any, prepared: Matrix, texts: list[Any], chosen: Array) -> Matrix:
+    """The chosen rows as numbers that were not fitted to the target.
+
+    Text and wide matrices may be prepared by principal components, along which the target's own rows spread more than
+    fresh ones would. Only the preparation of a plain table is as good as neutral.
+    """
+    if texts:
+        words = HashingVectorizer(n_features=2**14, binary=True, alternate_sign=False)
+        return sparse.hstack([words.transform(rows[name].iloc[chosen].fillna("")) for name in texts], format="csr")
+    if isinstance(rows, pd.DataFrame):
+        return prepared[chosen]
+    X = rows[chosen].astype(float)
+    np.nan_to_num(X.data if sparse.issparse(X) else X, copy=False, posinf=0, neginf=0)
+    return X
 
 
 def _profiles(projection: Projection, X: Matrix) -> list[Profile]:

@@ -21,7 +21,7 @@ UNMEASURED = ("empty_source", "empty_target", "missing", "placeholder")
 
 def evaluate(run: Run) -> None:
     """Log `shift/...`, add the tables `shift`, `shift_histograms`, `class_balance` and `findings`, and set `drift`."""
-    run.predictor.drift = Drift.fit(run.data.X_target, run.task.X_target, _kinds(run))
+    run.predictor.drift = Drift.fit(run.data.X_target, run.task.X_target, _kinds(run, text=True))
     findings = _columns(run)
     # The largest shifts come last: they are the least surprising.
     findings = sorted(
@@ -30,12 +30,12 @@ def evaluate(run: Run) -> None:
     run.result.tables["findings"] = pd.DataFrame(findings, columns=Finding._fields)
 
 
-def _kinds(run: Run) -> dict[Any, str] | None:
-    """The table's columns that the model uses. Free text is compared only once it is numbers."""
+def _kinds(run: Run, text: bool = False) -> dict[Any, str] | None:
+    """The table's columns that the model uses. Free text has no distribution to rank or plot."""
     if not isinstance(run.data.X_target, pd.DataFrame):
         return None
     kinds = getattr(run.predictor.preprocessor, "features", None) or kinds_of(run.data.X_target)
-    return {name: kind for name, kind in kinds.items() if kind != "text" and name != run.data.id_column}
+    return {name: kind for name, kind in kinds.items() if (text or kind != "text") and name != run.data.id_column}
 
 
 def _columns(run: Run) -> list[Finding]:

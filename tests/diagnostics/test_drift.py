@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.decomposition import TruncatedSVD
 
 from daframe.diagnostics.drift import Drift
 
@@ -33,6 +34,18 @@ def test_a_change_that_no_single_column_shows_is_found():
 def test_a_new_topic_in_sparse_rows_is_found():
     target, new = words(400, 0), words(200, 1, topic=1)
     assert Drift.fit(target, target).check(new, new)
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+def test_components_fitted_to_the_target_raise_no_alarm_on_fresh_rows(as_text):
+    def raw(X):
+        return pd.DataFrame({"note": [" ".join(f"w{k}" for k in row.indices) for row in X]}) if as_text else X
+
+    target, fresh, moved = words(200, 0), words(1000, 1), words(200, 2, topic=1)
+    prepare = TruncatedSVD(20, random_state=0).fit(target).transform
+    drift = Drift.fit(raw(target), prepare(target), {"note": "text"} if as_text else None)
+    assert drift.check(raw(fresh), prepare(fresh)) == []
+    assert drift.check(raw(moved), prepare(moved))
 
 
 def test_the_alarm_names_the_columns():
