@@ -10,9 +10,9 @@ REGISTRY = Path(__file__).with_name("downloads.txt")
 
 def cache_folder() -> Path:
     """DAFRAME_CACHE, or the system's place for caches."""
-    from platformdirs import user_cache_path
+    import pooch
 
-    return Path(os.environ.get("DAFRAME_CACHE") or user_cache_path("daframe")).expanduser()
+    return Path(os.environ.get("DAFRAME_CACHE") or pooch.os_cache("daframe")).expanduser()
 
 
 def fetch(name: str) -> Path:

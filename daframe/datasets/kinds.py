@@ -86,7 +86,7 @@ def lost(source: Sequence[pd.Series], target: pd.Series) -> bool:
 def choose_id(kinds: dict[str, str], target: Collection[str]) -> str | None:
     """The id column to copy to the predictions: one that is called so, or else the first."""
     ids = [name for name, kind in kinds.items() if kind == "id" and name in target]
-    return min(ids, key=lambda name: (cells.fold(name) != "id", not _ID_NAME.fullmatch(name)), default=None)
+    return min(ids, key=lambda name: (cells.fold(name) != "id", not cells.fold(name).endswith("id")), default=None)
 
 
 def _present(parts: Sequence[pd.Series], missing: Sequence[Any]) -> pd.Series:
