@@ -68,7 +68,7 @@ def test_a_small_support_is_found_by_pivots_alone(native, runs):
 @pytest.mark.parametrize("kind", [Penalised, Constrained, WorstMargin])
 def test_the_interior_point_route_on_degenerate_programs(degenerate, native, monkeypatch, kind):
     def through_the_interior(program, start, near):
-        finish = simplex.Simplex(program, regime.guess_basis(program))
+        finish = simplex.Simplex(program, regime.guess_basis(program, start))
         finish.run(10_000)
         return finish.coef, finish.dual
 

@@ -19,34 +19,47 @@ MAX_STEPS = 50
 CORRECTIONS = 2
 
 
-def guess_basis(program: Program) -> Guess:
-    """Follow the central path with Mehrotra's predictor and corrector, and rank the variables as it ends."""
+#: The product of each variable and its multiplier's slack at the start, as a share of a typical row's cost.
+START_PRODUCT = 1.0
+
+
+def guess_basis(program: Program, start: Array | None) -> Guess:
+    """Follow the central path from `start` or from α = 0, and rank the variables by their nearness to zero."""
     m = program.matrix.shape[1]
     kept = np.flatnonzero(program.high > program.low)
     rows = kept[m:] - m
     matrix = program.matrix if len(rows) == len(program.matrix) else program.matrix[rows]
-    targets, low, high = program.targets[rows], program.low[kept], program.high[kept]
-
-    # Row 0 of `slack` is each multiplier's distance to `high`, and row 1 to `low`. A variable is parts[0] − parts[1].
-    slack = np.tile((high - low) / 2, (2, 1))
-    values = np.concatenate([np.zeros(m), targets])
-    parts = np.maximum([values, -values], 0) + np.repeat([0.3, 1.2], [m, len(rows)]) * np.median(slack[0, m:]) / slack
-    system, ranks = _NewtonSystem(matrix), np.arange(len(kept))
+    targets, low, widths = program.targets[rows], program.low[kept], (program.high - program.low)[kept]
+    start = np.zeros(m) if start is None else start
+    # The dearest row is no typical one where it stands for a budget, or for many merged rows.
+    typical_cost = np.sort(widths[m:])[: max(1, len(rows) - 1)].mean()
+    slack, parts = _centred(np.concatenate([start, targets - matrix @ start]), widths, typical_cost)
+    system, zero = _NewtonSystem(matrix), np.zeros(len(kept), dtype=bool)
     for _ in range(MAX_STEPS):
-        multipliers = low + slack[1]
-        residual = multipliers[m:] @ matrix - multipliers[:m]
-        scaling = 1 / (parts / slack).sum(axis=0)
         # A vertex has m variables at zero: the columns off the support, and the rows on the margin.
-        earlier, ranks = ranks, np.argsort(np.argsort(-scaling))
-        settled = np.count_nonzero((ranks < m) != (earlier < m)) <= SETTLED * np.count_nonzero(ranks[m:] < m)
-        gap = (parts * slack).sum() / max(1, abs(multipliers[m:] @ targets))
-        if (settled and gap < ROUGH_GAP) or gap < FINE_GAP or not system.factorise(scaling):
+        scaling = 1 / (parts / slack).sum(axis=0)
+        ranks = np.argsort(np.argsort(-scaling))
+        earlier, zero = zero, ranks < m
+        size = np.count_nonzero(zero[m:])
+        gap = (parts * slack).sum() / max(1, abs((low + slack[1])[m:] @ targets))
+        if gap < FINE_GAP or (gap < ROUGH_GAP and np.count_nonzero(zero != earlier) <= SETTLED * size):
             break
-        slack, parts = _step(system, slack, parts, residual)
+        if not system.factorise(scaling):
+            break
+        multipliers = low + slack[1]
+        slack, parts = _step(system, slack, parts, multipliers[m:] @ matrix - multipliers[:m])
+    support, margin = np.flatnonzero(ranks[:m] >= m), np.flatnonzero(ranks[m:] < m)
+    likelihood = np.minimum(1e-2 + np.abs(ranks - m + 0.5) / max(1, len(support)), 1)
+    return Guess(support, likelihood[support], rows[margin], likelihood[m + margin])
 
-    columns, margin = np.flatnonzero(ranks[:m] >= m), np.flatnonzero(ranks[m:] < m)
-    likelihood = 1e-2 + np.abs(ranks - m + 0.5) / max(1, len(columns))
-    return Guess(columns, np.minimum(likelihood[columns], 1), rows[margin], np.minimum(likelihood[m + margin], 1))
+
+def _centred(values: Array, widths: Array, typical_cost: float) -> tuple[Array, Array]:
+    """The multipliers' slacks to `high` and to `low`, and each variable as parts[0] − parts[1], with equal products."""
+    product = START_PRODUCT * typical_cost
+    pull = np.abs(values) * widths / (2 * product)
+    nearer = widths / (1 + pull + np.hypot(pull, 1))
+    slack = np.where(values > 0, [nearer, widths - nearer], [widths - nearer, nearer])
+    return slack, product / slack
 
 
 def _step(system: "_NewtonSystem", slack: Array, parts: Array, residual: Array) -> tuple[Array, Array]:
@@ -92,7 +105,7 @@ class _NewtonSystem:
         precision = self.copy.dtype
         scaled = (self.copy.T if self.wide else self.copy) * np.sqrt(weights).astype(precision)[:, None]
         normal = scaled.T @ scaled
-        np.fill_diagonal(normal, (normal.diagonal() + diagonal) * (1 + (1e-6 if precision == np.float32 else 1e-12)))
+        np.fill_diagonal(normal, (normal.diagonal() + diagonal) * (1 + (3e-6 if precision == np.float32 else 1e-12)))
         potrf, self.trtrs = get_lapack_funcs(("potrf", "trtrs"), (normal,))
         self.factor, failed = potrf(normal.T, lower=True, overwrite_a=True, clean=False)
         if failed and precision == np.float32:

@@ -43,6 +43,6 @@ def minimise(program: Program, start: Array | None, near: bool) -> tuple[Array, 
             earlier = simplex.size
         if simplex.optimal:
             return simplex.coef, simplex.dual
-    simplex = Simplex(program, guess_basis(program))
+    simplex = Simplex(program, guess_basis(program, start))
     simplex.run(5 * (rows + m))
     return simplex.coef, simplex.dual
