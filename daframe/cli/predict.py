@@ -1,7 +1,6 @@
 """`daframe predict RUN FILE --out FILE`: a run's model on new rows."""
 
 import argparse
-import sys
 
 from daframe.errors import DaframeError
 
@@ -27,6 +26,7 @@ def main(argv: list[str]) -> int:
     from daframe.datasets.readers import local_path
     from daframe.datasets.writing import write_csv
     from daframe.experiment.model_file import load_model
+    from daframe.reporting.tables import printable
     from daframe.tracking import find_run
 
     out, file = local_path(arguments.out), local_path(arguments.file)
@@ -51,6 +51,5 @@ def main(argv: list[str]) -> int:
     if predictor.drift is not None:
         notes += predictor.drift.check(predictor.conform(rows), prepared)
     for line in (*notes, f"Wrote {len(predictions):,} predictions to {out}"):
-        printable = "".join(character if character.isprintable() else " " for character in line)
-        print(printable.encode(sys.stdout.encoding or "utf-8", "replace").decode(sys.stdout.encoding or "utf-8"))
+        print(printable(line))
     return 0
