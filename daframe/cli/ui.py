@@ -29,7 +29,12 @@ def main(argv: Sequence[str]) -> int:  # noqa: RET503
         socket.create_server((HOST, args.port)).close()
     except (OSError, OverflowError) as error:
         raise DaframeError(f"Port {args.port} can't be used: {error}. Choose another with --port.") from error
-    print(f"The runs of {store} will be at http://{HOST}:{args.port} in a few seconds. Ctrl-C stops.", flush=True)
+    experiments = [found.experiment_id for found in store.client.search_experiments()]
+    latest = store.client.search_runs(experiments, max_results=1)
+    # Without the query, the interface opens on its pages for language models.
+    page = f"experiments/{latest[0].info.experiment_id}/runs" if latest else "experiments"
+    address = f"http://{HOST}:{args.port}/#/{page}?workflowType=machine_learning"
+    print(f"Serving {store}. In a few seconds, open\n\n    {address}\n\nCtrl-C stops.", flush=True)
     command, environment = server(store.uri, store.root, args.port)
     # The server takes this process's place, so that signals reach it and our imports' memory is freed.
     os.execve(sys.executable, command, environment)
@@ -41,7 +46,9 @@ def server(uri: str, root: Path, port: int) -> tuple[list[str], dict[str, str]]:
     command = [sys.executable, "-m", "mlflow", "server", "--workers=1", "--no-serve-artifacts"]
     quiet = {
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # With its default workers, that is 16 processes.
+        "MLFLOW_ENABLE_AI_GATEWAY": "false",
         "PATH": "",  # The server asks Docker for its state if it finds it.
     }
-    command += ["--uvicorn-opts=--log-level warning", *(f"--{key}={value}" for key, value in options.items())]
+    # On the first page, two of MLflow's threads race to import a module, and log pages of harmless errors.
+    command += ["--uvicorn-opts=--log-level critical", *(f"--{key}={value}" for key, value in options.items())]
     return command, tracking.ENVIRONMENT | dict(os.environ) | quiet

@@ -53,20 +53,20 @@ def test_runs_can_be_filtered_and_their_curves_figures_and_tables_seen(lab):
     home, foreign = f"http://127.0.0.1:{port}/", []
     with playwright.sync_playwright() as tools:
         browser = tools.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-        page = browser.new_page(viewport={"width": 1500, "height": 900})
+        page = browser.new_page(viewport={"width": 1500, "height": 900}, reduced_motion="reduce")
         page.set_default_timeout(120_000)
         page.route(
             lambda url: not url.startswith(home), lambda route: (foreign.append(route.request.url), route.abort())
         )
 
-        page.goto(f"{home}#/experiments/{experiment}/runs")
+        page.goto(f"{home}#/experiments/{experiment}/runs?workflowType=machine_learning")
         page.get_by_text("sweep of dataset.angle").wait_for()
         page.get_by_text("method=sf dataset=moons n=60").wait_for()
         box = page.get_by_placeholder("metrics.rmse")
         box.fill("params.`dataset.angle` = '20.0'")
         box.press("Enter")
         page.get_by_text("method=sf dataset=moons n=60").wait_for(state="hidden")
-        page.get_by_text("1 matching run").wait_for()
+        page.get_by_text("2 matching runs").wait_for()  # The job and its parent.
 
         run = f"{home}#/experiments/{experiment}/runs/{result.run_id}"
         page.goto(f"{run}/model-metrics")
@@ -74,9 +74,9 @@ def test_runs_can_be_filtered_and_their_curves_figures_and_tables_seen(lab):
         page.locator(".scatterlayer path.js-line").first.wait_for(state="attached")
         page.goto(f"{run}/artifacts/tables/validation.csv")
         page.get_by_role("columnheader", name="selected").wait_for()
-        page.goto(f"{run}/artifacts/{figure.as_posix()}")
-        page.reload()
-        page.wait_for_function("[...document.images].some(i => i.src.startsWith('data:') && i.naturalWidth > 300)")
+        for part in figure.parts:
+            page.get_by_text(part, exact=True).first.click()
+        page.wait_for_function("[...document.images].some(i => i.src.startsWith('blob:') && i.naturalWidth > 300)")
         browser.close()
     assert foreign == []
 
