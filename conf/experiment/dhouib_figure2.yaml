@@ -9,6 +9,6 @@ sweep:
   settings:
     # The L1 form hangs on the worst source row, so the main figure averages over source samples too.
     - "similarity=bilinear dataset.sigma=0.5 method.margin=0.2 seed=range(5)"
-    - "similarity=bilinear dataset.sigma=0.5 method.margin=0.05"
-    - "similarity=bilinear dataset.sigma=0.25,1.0 method.margin=0.2,0.05"
-    - "similarity=linear dataset.sigma=0.5 method.margin=0.2"
+    - "similarity=bilinear dataset.sigma=0.5 method.margin=0.05 seed=0"
+    - "similarity=bilinear dataset.sigma=0.25,1.0 method.margin=0.2,0.05 seed=0"
+    - "similarity=linear dataset.sigma=0.5 method.margin=0.2 seed=0"

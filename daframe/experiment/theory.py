@@ -2,6 +2,7 @@
 
 from daframe import registry
 from daframe.divergences.base import MIN_ROWS
+from daframe.errors import SolverError
 from daframe.experiment import theory_bounds, theory_goodness
 from daframe.experiment.context import Run
 from daframe.experiment.theory_sample import Margins, Sample, explain
@@ -35,6 +36,12 @@ def _distances(run: Run, sample: Sample) -> None:
         if not sample.comparable:
             run.result.absent[f"divergence/{name}"] = f"It needs at least {MIN_ROWS} rows of each domain."
             continue
-        value = registry.make("divergence", spec)(sample.X_source, run.task.X_target, run.task.seed)
-        meaning = MEANINGS.get(name, "A distance between the domains: 0 for equal ones.")
-        explain(run, f"divergence/{name}", value, meaning)
+        try:
+            value = registry.make("divergence", spec)(sample.X_source, run.task.X_target, run.task.seed)
+        except SolverError as error:
+            # The user's fit succeeded, and must not be lost to a diagnostic's.
+            run.result.absent[f"divergence/{name}"] = str(error)
+            continue
+        explain(
+            run, f"divergence/{name}", value, MEANINGS.get(name, "A distance between the domains: 0 for equal ones.")
+        )

@@ -122,7 +122,7 @@ def _estimated(run: Run, margins: Margins, log_ratio: Array) -> dict[str, list[B
             "label in both domains."
         )
         if margins.held_out is None:
-            meaning += " Its source loss comes from the training rows, so it is optimistic."
+            meaning += " No source rows were held out, so its source loss may be optimistic."
         if name == "bound/chi2_estimate":
             meaning += _overlap(log_ratio)
         if value < (measured := run.result.metrics.get("goodness/target", 0)):

@@ -10,6 +10,7 @@ from daframe.arrays import Array, sample_indices
 from daframe.core import Space, SparseModel
 from daframe.core.landmarks import is_precomputed
 from daframe.core.space import combine, project
+from daframe.errors import SolverError
 from daframe.experiment.context import Run
 from daframe.experiment.theory_sample import Margins, Sample, explain, margins_of
 from daframe.methods import SimilarityMethod
@@ -67,7 +68,7 @@ def _classifier(run: Run, model: SparseModel, margins: Margins) -> None:
     result, norms = run.result, np.abs(model.coef).sum(axis=1)
     each = ", averaged over the classes" if len(norms) > 1 else ""
     rows = {
-        "source": (margins.source, "the source rows it was fitted on"),
+        "source": (margins.source, "the source rows"),
         "held_out": (margins.held_out, "source rows that validation held out"),
         "target": (margins.target if margins.target.size else None, "the labelled target rows"),
     }
@@ -169,17 +170,21 @@ def _equation5(run: Run, sample: Sample, margins: Margins, blocks: Blocks | None
     """The terms alone: with d_H in place of d_HΔH, their sum is no bound."""
     result = run.result
     scores = margins.source * signs(sample.y, len(run.task.classes)).T
-    error = float(np.mean(decide(scores) != sample.y))
-    explain(run, "equation5/source_error", error, "Equation 5's first term: the error rate on the source rows.")
+    source_error = float(np.mean(decide(scores) != sample.y))
+    explain(run, "equation5/source_error", source_error, "Equation 5's first term: the error rate on the source rows.")
     if "divergence/h" in result.metrics:
         meaning = "Equation 5's second term: half of d_H. With d_H in it, the sum of the terms is not a bound."
         explain(run, "equation5/half_divergence", result.metrics["divergence/h"] / 2, meaning)
     if not sample.labelled.size:
         result.absent["equation5/nu"] = NO_LABELS
         return
-    nu = error + np.mean(decide(margins.target_scores[sample.labelled]) != sample.y_target)
+    nu = source_error + np.mean(decide(margins.target_scores[sample.labelled]) != sample.y_target)
     if blocks is not None and min(len(blocks.y), len(blocks.y_target)) >= 4:
-        nu = min(nu, _joint_error(blocks, len(run.task.classes), run.task.seed))
+        try:
+            nu = min(nu, _joint_error(blocks, len(run.task.classes), run.task.seed))
+        except SolverError as error:
+            result.absent["equation5/nu"] = str(error)
+            return
     meaning = (
         "Equation 5's ν, estimated from above: the source error plus the target error of the better of this classifier "
         "and one fitted on both domains' labels. If it is large, no classifier was found that suits both."

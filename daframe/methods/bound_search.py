@@ -82,7 +82,7 @@ def minimise_chi2(problem: WorstMargin, log_divergence: float, solver: Solver) -
         solution = solver.solve(program, start)
         losses = program.losses(solution.coef)
         worst = losses[program.costs > 0].max()
-        return Vertex(rho, solution, program.costs @ losses, worst, program.lower_bound(solution.dual))
+        return Vertex(rho, solution, float(program.costs @ losses), worst, program.lower_bound(solution.dual))
 
     objective = Objective(float(expit(-log_divergence / 2)), float(expit(log_divergence / 2)))
     front = [solve(0.0, None)]

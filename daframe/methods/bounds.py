@@ -189,8 +189,8 @@ class BoundMinimiser(GoodnessClassifier):
         if task.X_target is None:
             return Shift(0.0, -np.inf)
         X = task.X if task.sources is None else task.X[task.sources != Task.LABELLED_TARGET]
-        samples = (sample_rows(rows, ROWS_FOR_SHIFT, task.seed) for rows in (X, task.X_target))
-        return shift_from_ratio(log_density_ratio(*samples, seed=task.seed)[1])
+        source, target = (sample_rows(rows, ROWS_FOR_SHIFT, task.seed) for rows in (X, task.X_target))
+        return shift_from_ratio(log_density_ratio(source, target, task.seed)[1])
 
     def _weigh(self, problem: WorstMargin, even: Array) -> Optimum:
         optimum = self._minimise(replace(problem, radius=None) if self.weighting == "free" else problem)

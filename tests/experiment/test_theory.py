@@ -6,6 +6,7 @@ import pytest
 from daframe.datasets import Domains
 from daframe.datasets.gaussians import Gaussians
 from daframe.datasets.moons import Moons
+from daframe.errors import SolverError
 from daframe.experiment import runner, theory
 from daframe.experiment.result import Result
 from daframe.experiment.theory_bounds import largest_decision
@@ -137,3 +138,13 @@ def test_other_methods_get_the_divergences_only():
     result = run(blobs(), "source_only", divergence={"name": "mmd"})
     logged = {name for name in result.metrics if name.startswith(PREFIXES)}
     assert logged == {"divergence/h", "divergence/mmd", *ESTIMATES[:2]} and "bound/l1_estimate" in result.absent
+
+
+def test_a_diagnostic_that_cannot_be_solved_is_absent_and_the_run_survives(monkeypatch):
+    def fail(self, problem, start=None):
+        raise SolverError("No certificate.")
+
+    monkeypatch.setattr(type(make("solver", "auto")), "solve", fail)
+    result = run(blobs(), "bilinear")
+    assert result.absent["divergence/h"] == result.absent["equation5/nu"] == "No certificate."
+    assert "bound/l1_estimate" in result.metrics

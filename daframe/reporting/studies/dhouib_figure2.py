@@ -56,7 +56,7 @@ def write(results: list[Result], folder: Path) -> str:
         [
             f"Mean hinge loss on the target at {first}:",
             save_table(losses, folder, "figure2_losses"),
-            "\nOf the angles above 0°, at how many each of the paper's claims holds:",
+            "\nOf the angles other than 0°, at how many each of the paper's claims holds:",
             save_table(pd.DataFrame([_claims(*each) for each in settings.items()]), folder, "figure2_claims"),
         ]
     )
