@@ -88,8 +88,8 @@ def _accuracy_reasons(evidence: Evidence) -> list[tuple[int, str]]:
         poor, aside = CAREFUL, " The given costs or threshold trade accuracy away on purpose."
     if constant is not None and value <= constant + MIN_GAIN * (1 - constant):
         return [(poor, f"{stated} is {'hardly' if value > constant else 'no'} better than {guess}.{aside}")]
-    if value < 0.5:
-        return [(poor, f"{stated} means that most predictions are wrong.{aside}")]
+    if low < 0.5:
+        return [(poor, f"{stated} means that most predictions may be wrong.{aside}")]
     if constant is not None and low <= constant:
         return [(CAREFUL, f"{stated} may be no better than {guess}.")]
     if low < SOUND_ACCURACY:
@@ -104,6 +104,8 @@ def _doubts(evidence: Evidence) -> list[str]:
     )
     if flaws:
         doubts.append(f"The data has {', and '.join(flaws)}.")
+    if any(finding.kind == "estimated_balance" for finding in evidence.findings):
+        doubts.append("The class balance seems to have changed, but a drift of the measurements can look the same.")
     if evidence.outside is not None and evidence.outside > MAX_OUTSIDE:
         doubts.append(f"{evidence.outside:.0%} of the target's rows are unlike any in the source.")
     if evidence.agreement is not None and evidence.agreement < MIN_AGREEMENT:

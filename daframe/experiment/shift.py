@@ -104,7 +104,8 @@ def _class_balance(run: Run, findings: list[Finding]) -> list[Finding]:
     parts = [
         f"class {quoted(names[k])} is {source[k]:.0%} of the source and {target[k]:.0%} of the target" for k in shown
     ]
-    return [Finding("class_balance", np.abs(change).max(), f"The class balance has changed ({basis}): {named(parts)}.")]
+    kind = "estimated_balance" if basis == "estimated" else "given_balance"
+    return [Finding(kind, np.abs(change).max(), f"The class balance has changed ({basis}): {named(parts)}.")]
 
 
 def _support(run: Run) -> list[Finding]:

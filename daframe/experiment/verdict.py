@@ -45,6 +45,8 @@ def _advice(run: Run, level: int, audited: bool, findings: list[Finding]) -> str
             steps.append("Leave out the columns that the source lacks with dataset.drop.")
         if "placeholder" in kinds:
             steps.append("Check the suspected placeholders, and blank them in the files.")
+    if "estimated_balance" in kinds and not audited:
+        steps.append("If you know the target's class shares, set decision.class_shares.")
     if "to_label" in run.result.tables:
         if not audited:
             steps.append("To be sure, fill in to_label.csv and run again with labels.file set to it.")
