@@ -44,12 +44,12 @@ class PlainHighs(Solver):
         A = problem.features * problem.signs[:, None]
         n, m = A.shape
         highs = highspy.Highs()
-        for option in ("output_flag", False), ("presolve", "off"), ("threads", 1), ("time_limit", float(TIME_LIMIT)):
+        for option in ("output_flag", False), ("presolve", "off"), ("time_limit", float(TIME_LIMIT)):
             highs.setOptionValue(*option)
         highs.addRows(m, -problem.weights, problem.weights, 0, [], [], [])
         starts, rows = np.arange(n, dtype=np.int32) * m, np.tile(np.arange(m, dtype=np.int32), n)
         highs.addCols(n, -np.ones(n), np.zeros(n), problem.costs, A.size, starts, rows, A.ravel())
-        highs.run()
+        assert highs.run() != highspy.HighsStatus.kError
         solution = highs.getSolution()
         return -np.array(solution.row_dual), np.array(solution.col_value)
 

@@ -1,5 +1,7 @@
 """The default solver."""
 
+import numpy as np
+
 from daframe.arrays import Array
 from daframe.errors import SolverError
 from daframe.registry import register
@@ -7,10 +9,13 @@ from daframe.solvers.base import Solution, Solver
 from daframe.solvers.highs import Highs
 from daframe.solvers.problems import Constrained, Penalised, Problem, WorstMargin
 
+#: The share of entries that matter below which sparse factorisations beat dense ones.
+SPARSE = 0.11
+
 
 @register("solver", "auto")
 class Auto(Solver):
-    """Simplex and interior point methods written for these programs; HiGHS where round-off defeats them."""
+    """Simplex and interior point methods written for these programs; HiGHS for sparse ones, and as the fallback."""
 
     supports = (Penalised, Constrained, WorstMargin)
 
@@ -21,6 +26,15 @@ class Auto(Solver):
             return self._certified(problem, *Highs()._solve(problem, None))
 
     def _solve(self, problem: Problem, start: Solution | None) -> tuple[Array, Array]:
+        if isinstance(problem, Penalised) and _sparse(problem.features):
+            return Highs()._solve(problem, start)
         from daframe.solvers.native.solve import solve
 
         return solve(problem, start)
+
+
+def _sparse(features: Array) -> bool:
+    """Whether a matrix is like a narrow Gaussian's: mostly zeros, and not so tall that sampling its rows is better."""
+    n, m = features.shape
+    sample = features[:: 1 + n // 12]
+    return bool(n <= 5 * m and np.count_nonzero(np.abs(sample) > 1e-9) < SPARSE * sample.size)

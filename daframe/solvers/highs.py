@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from daframe.arrays import Array, require_memory
 from daframe.registry import register
@@ -11,9 +10,12 @@ from daframe.solvers.base import GAP_TOLERANCE, Solution, Solver
 from daframe.solvers.problems import Budgeted, Constrained, Penalised, Problem, WorstMargin
 
 COMMON: dict[str, Any] = {"output_flag": False, "presolve": "off", "small_matrix_value": 1e-12}
-#: Options to try in turn. HiGHS's own scaling is misled by a narrow Gaussian's tiny entries, so it comes second.
+#: HiGHS's own scaling is misled by a narrow Gaussian's tiny entries.
+UNSCALED = {"simplex_scale_strategy": 0, "primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
+#: Options to try in turn, until an answer is certified.
 ATTEMPTS: tuple[dict[str, float], ...] = (
-    {"simplex_scale_strategy": 0, "primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10},
+    UNSCALED | {"small_matrix_value": 1e-9},
+    UNSCALED,
     {"primal_feasibility_tolerance": 1e-9, "dual_feasibility_tolerance": 1e-9},
     {},
 )
@@ -30,7 +32,8 @@ class Highs(Solver):
             16 * problem.features.size, "HiGHS", "Lower max_landmarks, or use solver=auto with a larger lam."
         )
         rows = np.flatnonzero(problem.costs)
-        A = problem.features[rows] * problem.signs[rows, None]
+        A = problem.features[rows]
+        A *= problem.signs[rows, None]
         # The tolerances of HiGHS are absolute, so the costs are brought near 1.
         costs = problem.costs[rows] / problem.unit
         dual = np.zeros(len(problem.costs))
@@ -75,10 +78,12 @@ def _maximise(
     highs = highspy.Highs()
     for option, value in (COMMON | options).items():
         highs.setOptionValue(option, value)
-    columns = sparse.csc_array(matrix)
-    nothing = np.empty(0, dtype=np.int32)
-    highs.addRows(len(matrix), *limits, 0, nothing, nothing, np.empty(0))
-    highs.addCols(len(gains), -gains, *bounds, columns.nnz, columns.indptr[:-1], columns.indices, columns.data)
+    small = (COMMON | options)["small_matrix_value"]
+    entries = np.flatnonzero((small < matrix.T) | (-small > matrix.T))
+    columns, rows = np.divmod(entries, len(matrix))
+    starts = np.searchsorted(columns, np.arange(len(gains)))
+    highs.addRows(len(matrix), *limits, 0, [], [], [])
+    highs.addCols(len(gains), -gains, *bounds, len(rows), starts, rows, matrix[rows, columns])
     highs.run()
     solution = highs.getSolution()
     return np.array(solution.col_value), -np.array(solution.row_dual)

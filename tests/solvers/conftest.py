@@ -4,6 +4,7 @@ from scipy.spatial.distance import cdist
 
 from daframe.solvers import LAMBDA_FLOOR, Constrained, Penalised, Solver, WorstMargin
 from daframe.solvers.auto import Auto
+from daframe.solvers.native.solve import solve
 
 
 def similarities(rng, X, landmarks):
@@ -59,10 +60,11 @@ def degenerate():
 
 @pytest.fixture(scope="session")
 def native():
-    """solver=auto without its fallback, which would hide a broken algorithm."""
+    """solver=auto without HiGHS, which would hide a broken algorithm."""
 
-    class Native(Auto):
-        solve = Solver.solve
+    class Native(Solver):
+        supports = Auto.supports
+        _solve = staticmethod(solve)
 
     return Native()
 

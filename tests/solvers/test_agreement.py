@@ -99,6 +99,12 @@ def test_highs_steps_in_for_an_uncertified_answer(degenerate, same_optimum, monk
     same_optimum(problem, Auto().solve(problem), expected)
 
 
+def test_a_sparse_matrix_goes_to_highs(monkeypatch):
+    monkeypatch.setattr("daframe.solvers.native.solve.solve", None)
+    signs = np.resize([1, -1], 50)
+    assert Auto().solve(Penalised(np.eye(50), signs, np.ones(50), np.full(50, 0.5))).coef == pytest.approx(signs)
+
+
 def test_threads_give_the_same_bits_and_leave_the_input_alone(degenerate):
     problems = [degenerate(seed, Penalised, 150, 150) for seed in range(12)]
     before = [problem.features.copy() for problem in problems]

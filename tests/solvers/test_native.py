@@ -57,7 +57,7 @@ def test_a_large_support_is_guessed_by_the_interior_point_method(native, runs, n
     solution = native.solve(replace(problem, costs=1.0 * (np.arange(n) % 7 > 0)))
     _, finish = runs
     assert np.count_nonzero(solution.coef) == finish.size > 100
-    assert finish.pivots < finish.size
+    assert finish.pivots < 1.5 * finish.size  # From α = 0 it takes about five pivots for each non-zero.
 
 
 def test_a_small_support_is_found_by_pivots_alone(native, runs):

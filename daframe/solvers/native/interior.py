@@ -17,12 +17,11 @@ ROUGH_GAP, SETTLED, FINE_GAP = 3e-2, 0.2, 1e-6
 MAX_STEPS = 50
 #: Gondzio's corrections of a step, which reuse its factorisation.
 CORRECTIONS = 2
-
-
 #: The product of each variable and its multiplier's slack at the start, as a share of a typical row's cost.
 START_PRODUCT = 1.0
 
 
+@np.errstate(all="ignore")  # An overflow only spoils the guess, and any guess will do.
 def guess_basis(program: Program, start: Array | None) -> Guess:
     """Follow the central path from `start` or from α = 0, and rank the variables by their nearness to zero."""
     m = program.matrix.shape[1]
@@ -42,7 +41,7 @@ def guess_basis(program: Program, start: Array | None) -> Guess:
         earlier, zero = zero, ranks < m
         size = np.count_nonzero(zero[m:])
         gap = (parts * slack).sum() / max(1, abs((low + slack[1])[m:] @ targets))
-        if gap < FINE_GAP or (gap < ROUGH_GAP and np.count_nonzero(zero != earlier) <= SETTLED * size):
+        if not gap > FINE_GAP or (gap < ROUGH_GAP and np.count_nonzero(zero != earlier) <= SETTLED * size):
             break
         if not system.factorise(scaling):
             break
@@ -108,6 +107,7 @@ class _NewtonSystem:
         np.fill_diagonal(normal, (normal.diagonal() + diagonal) * (1 + (3e-6 if precision == np.float32 else 1e-12)))
         potrf, self.trtrs = get_lapack_funcs(("potrf", "trtrs"), (normal,))
         self.factor, failed = potrf(normal.T, lower=True, overwrite_a=True, clean=False)
+        failed = failed or not np.isfinite(self.factor.diagonal()).all()
         if failed and precision == np.float32:
             self.copy = self.matrix
             return self.factorise(scaling)
