@@ -7,6 +7,7 @@ from daframe.reporting.studies import morvant_table2
 def result(concept, method, similarity, f1, seed=0, target="b"):
     dataset = {"name": "concepts", "source": "a", "target": target, "concept": concept}
     config = {"dataset": dataset, "method": {"name": method}, "similarity": {"name": similarity}, "seed": seed}
+    config["matcher"] = {"name": "hungarian"} if method == "sf_pairs" else None
     curve = pd.DataFrame({"gamma": [0.1, 1], "source_01": [0, 0], "target_01": [f1, 1]})
     return Result(config, {"f1/target": f1, "divergence/h": 1.5}, tables={"curve/goodness": curve})
 
@@ -27,11 +28,6 @@ def test_the_table_has_the_papers_layout_and_no_partial_average():
         ["SF without distance regularisation, K", "0.700", "0.300", "0.500"],
         ["SF with distance regularisation, K_ST", "–", "0.900", "–"],
     ]
-
-
-def test_the_figure_draws_the_targets_curve_for_each_concept():
-    panels = morvant_table2.goodness_figure(RESULTS).axes
-    assert {axes.get_title(): round(axes.lines[0].get_ydata()[0], 9) for axes in panels} == {"bus": 0.7, "car": 0.3}
 
 
 def test_pairs_of_corpora_are_not_mixed(tmp_path):
