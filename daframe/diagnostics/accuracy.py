@@ -9,10 +9,8 @@ from daframe.errors import DaframeError
 from daframe.task import Task
 from daframe.transfer import Opinion, Recipe, consult
 
-# `python benchmarks/adaptive.py estimate` fits these two again, with each family of tasks left out in turn.
-#: Where the graph overruled the vote, this part of the vote's margin is credited as a gain.
-LIFT = 0.5
-#: The interval's half-width, before sampling noise, for a doubt of 1.
+#: The interval's half-width, before sampling noise, for a doubt of 1. It is the one fitted constant, and
+#: `python benchmarks/adaptive.py estimate` fits it again with each family of tasks left out in turn.
 SPREAD = 0.2
 NORMAL_90 = 1.645
 
@@ -61,7 +59,7 @@ def estimate_accuracy(task: Task, predictions: Array, shares: Array | None = Non
     return assess(opinion, predictions[opinion.rows])
 
 
-def assess(opinion: Opinion, predictions: Array, lift: float = LIFT, spread: float = SPREAD) -> AccuracyEstimate:
+def assess(opinion: Opinion, predictions: Array, spread: float = SPREAD) -> AccuracyEstimate:
     """The estimate for predictions of the opinion's unlabelled target rows or, if it has none, for the source."""
     source, votes, n = opinion.source, opinion.votes, len(opinion.rows)
     source_cv = float(source.mean(votes.held_out.argmax(axis=1) == source.y))
@@ -71,8 +69,8 @@ def assess(opinion: Opinion, predictions: Array, lift: float = LIFT, spread: flo
         rows, voted, best = np.arange(n), opinion.voted[:n], opinion.beliefs[:n].argmax(axis=1)
         confidence, backing = voted.max(axis=1).mean(), voted[rows, best].mean()
         source_confidence = source.mean(votes.held_out.max(axis=1))
-        # The truth is taken as a mixture of the vote and the final classes, under which those have the right accuracy.
-        final_part = min(1, (1 + lift) * (confidence - backing) / (1 - backing + 1e-12))
+        # The truth is taken as the mixture of vote and final classes under which those have the confidence of the vote.
+        final_part = (confidence - backing) / (1 - backing + 1e-12)
         value = final_part * np.mean(predictions == best) + (1 - final_part) * voted[rows, predictions].mean()
         # Three signs of trouble: adaptation changed the classes, confidence changed, and the experts disagree.
         doubt = np.mean(votes.unadapted[:n].argmax(axis=1) != best) + abs(source_confidence - confidence)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.linalg import orthogonal_procrustes
 from scipy.special import chdtri
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.preprocessing import normalize
@@ -11,10 +12,11 @@ from daframe.arrays import Array, sample_rows
 from daframe.transfer.sample import Sample
 
 Map = Callable[[Array], Array]
+ROWS_TO_COMPARE = 500
 
 
-def match_moments(rows: Array, weights: Array, target: Array, noise: float) -> Map:
-    """Give each column of the target the source's weighted mean and variance.
+def match_moments(rows: Array, weights: Array, target: Array, noise: float) -> tuple[Array, Array]:
+    """The factors and offsets that give each column of the target the source's weighted mean and variance.
 
     Both corrections are shrunk in the manner of James and Stein, so that differences of the size of the sampling
     `noise` (1/n + 1/n′) are left alone. Columns that are mere axes share one factor.
@@ -30,7 +32,7 @@ def match_moments(rows: Array, weights: Array, target: Array, noise: float) -> M
     shift = target_mean - mean
     factors = np.exp(log_ratio * _beyond(noise, log_ratio**2))
     centre = target_mean - shift * _beyond(noise, shift**2 / pooled)
-    return lambda X: (X - target_mean) * factors + centre
+    return factors, centre - target_mean * factors
 
 
 def match_covariance(rows: Array, weights: Array, target: Array) -> Map:
@@ -44,6 +46,18 @@ def match_covariance(rows: Array, weights: Array, target: Array) -> Map:
     return lambda X: (X - centre) @ matrix + weights @ rows
 
 
+def match_axes(rows: Array, weights: Array, target: Array, seed: int) -> Map:
+    """A rigid map: the least turn that lays the target's principal axes on the source's, refined by closest points."""
+    mean, centre = weights @ rows, target.mean(axis=0)
+    fixed, moving = sample_rows(rows, ROWS_TO_COMPARE, seed) - mean, sample_rows(target, ROWS_TO_COMPARE, seed) - centre
+    ours, theirs = (np.linalg.eigh(X.T @ X)[1] for X in (fixed, moving))
+    rotation = theirs * np.where((ours * theirs).sum(axis=0) < 0, -1, 1) @ ours.T
+    for _ in range(10):
+        nearest = (moving @ rotation @ fixed.T - (fixed**2).sum(axis=1) / 2).argmax(axis=1)
+        rotation = orthogonal_procrustes(moving, fixed[nearest])[0]
+    return lambda X: (X - centre) @ rotation + mean
+
+
 def separation(source: Sample, rows: Array, target: Array) -> float:
     """The Mahalanobis distance between the domains' means, less what sampling alone gives."""
     pooled = np.atleast_2d(np.cov(rows.T, aweights=source.counts, ddof=0) + np.cov(target.T, ddof=0)) / 2
@@ -55,7 +69,7 @@ def separation(source: Sample, rows: Array, target: Array) -> float:
 
 def remoteness(rows: Array, target: Array, seed: int) -> float:
     """How many times further a target row is from its nearest source rows than a source row is from its own."""
-    rows, target = (sample_rows(X, 500, seed) for X in (rows, target))
+    rows, target = (sample_rows(X, ROWS_TO_COMPARE, seed) for X in (rows, target))
     k = min(4, len(rows) - 1)
     across = np.sort(euclidean_distances(target, rows), axis=1)[:, :k]
     within = np.sort(euclidean_distances(rows), axis=1)[:, 1 : k + 1]

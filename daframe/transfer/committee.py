@@ -5,7 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from daframe.arrays import Array, Matrix
-from daframe.transfer.alignment import discrepancy, match_covariance, match_moments, remoteness, rotated, separation
+from daframe.transfer.alignment import (
+    ROWS_TO_COMPARE,
+    discrepancy,
+    match_axes,
+    match_covariance,
+    match_moments,
+    remoteness,
+    rotated,
+    separation,
+)
 from daframe.transfer.embedding import Embedding, sphere
 from daframe.transfer.learners import Learners, unprojected
 from daframe.transfer.sample import Sample
@@ -16,7 +25,13 @@ PANELS = {
     "unaligned": ("plain", "kernel"),
     "moments": ("angular", "smooth"),
     "covariance": ("angular", "kernel"),
+    "axes": ("angular", "kernel"),
 }
+#: A rigid turn is tried where there are this many rows for each entry of its matrix. It votes only if it brings the
+#: target this much closer to the source than any other view does, and then it has most of the vote.
+ROWS_PER_ANGLE, MUCH_CLOSER = 5, 0.75
+#: With fewer rows than this in a domain, nothing is inferred about a shift.
+MIN_ROWS = 10
 #: Under a shift, a learner's vote falls by a factor e for this much more error on the source.
 TOLERANCE = 0.1
 #: The unaligned view's part of the vote where the domains are far apart and where they overlap.
@@ -39,10 +54,10 @@ class Votes:
         Whether the domains differ by more than their class shares.
     distance
         The squared maximum mean discrepancy that the shares leave.
-    aligned
-        The rows on the sphere, after the moments were matched.
+    embedding
+        Of target rows: it includes the matching of their moments to the source's.
     unadapted
-        Their probabilities by a logistic regression that knows nothing of the target.
+        The probabilities by a logistic regression that knows nothing of the target.
     held_out
         The source's own probabilities, by leave-one-out.
     gamma
@@ -56,7 +71,7 @@ class Votes:
     shares: Array
     shifted: bool
     distance: float
-    aligned: Array
+    embedding: Embedding
     unadapted: Array
     held_out: Array
     gamma: float
@@ -81,19 +96,22 @@ def vote(source: Sample, question: Question) -> Votes:
     Nothing unlabelled can tell a moved measurement, which alignment undoes, from a moved population, where it does
     harm. Both accounts vote. The second assumes that the source covers the target, so it counts as far as they overlap.
     """
-    embedding, n_target, shares = question.embedding, question.n_target, question.shares
-    rows, asked = embedding(source.X), embedding(question.X)
+    n_target = question.n_target if min(question.n_target, source.size) >= MIN_ROWS else 0
+    rows, asked, shares = question.embedding(source.X), question.embedding(question.X), question.shares
     if shares is None:
         shares = estimate_shares(source, rows, asked[:n_target]) if n_target else source.shares
     weights = source.weights_for(shares)
-    rows, asked = rows - weights @ rows, asked - weights @ rows
+    centre = weights @ rows
+    rows, asked = rows - centre, asked - centre
     target, views = asked[:n_target], {"unaligned": asked}
+    embedding = aligning = question.embedding.then(np.ones(1), -centre)
     if n_target and question.align:
-        views["moments"] = match_moments(rows, weights, target, 1 / source.size + 1 / n_target)(asked)
+        factors, offset = match_moments(rows, weights, target, 1 / source.size + 1 / n_target)
+        aligning, views["moments"] = embedding.then(factors, offset), asked * factors + offset
         views["covariance"] = match_covariance(rows, weights, target)(asked)
-    aligned = views.get("moments", asked)
+        views |= _turned(rows, weights, views, n_target, question.seed)
 
-    learners = Learners(source, rows, aligned, question.seed)
+    learners = Learners(source, rows, views.get("moments", asked), question.seed)
     unaligned, directions = learners.predict(asked), None
     if embedding.basis is not None:
         unaligned["plain"], directions = unprojected(source, embedding.scaling, question.X, question.seed)
@@ -108,6 +126,8 @@ def vote(source: Sample, question: Question) -> Votes:
     ratios = shares / source.shares
     if shifted:
         trusts = _trusts(source, rows, target, question.seed) if question.align else {"unaligned": 1.0}
+        if "axes" in views:
+            trusts = {view: trust / 4 for view, trust in trusts.items()} | {"axes": 3 / 4}
         # A moved population changes the shares but not the probabilities, and label shift changes both: halfway.
         experts = [tilt(unaligned[name], ratios**0.5) for name in PANELS["unaligned"]]
         for view in list(views)[1:]:
@@ -115,19 +135,28 @@ def vote(source: Sample, question: Question) -> Votes:
             experts += [tilt(answers[name], ratios) for name in PANELS[view]]
         merits = np.concatenate([trusts[view] * learners.merits(PANELS[view], TOLERANCE) for view in views])
     else:
-        aligned, experts = asked, [tilt(answer, ratios) for answer in unaligned.values()]
+        experts = [tilt(answer, ratios) for answer in unaligned.values()]
     return Votes(
         probabilities=np.array(experts),
         weights=merits,
         shares=shares,
         shifted=shifted,
         distance=distance,
-        aligned=sphere(aligned),
+        embedding=aligning if shifted else embedding,
         unadapted=unaligned["plain"],
         held_out=held_out,
         gamma=learners.features.gamma,
         directions=directions,
     )
+
+
+def _turned(rows: Array, weights: Array, views: dict[str, Array], n_target: int, seed: int) -> dict[str, Array]:
+    """The view `axes`, if a rigid turn fits much better than the other views."""
+    if rows.shape[1] ** 2 * ROWS_PER_ANGLE > min(n_target, ROWS_TO_COMPARE):
+        return {}
+    turned = match_axes(rows, weights, views["unaligned"][:n_target], seed)(views["unaligned"])
+    own, *others = (remoteness(rows, view[:n_target], seed) for view in (turned, *views.values()))
+    return {"axes": turned} if own < MUCH_CLOSER * min(others) else {}
 
 
 def _test_shift(
@@ -152,7 +181,8 @@ def _trusts(source: Sample, rows: Array, target: Array, seed: int) -> dict[str, 
     remote = remoteness(rows, target, seed)
     # The more columns there are, the more of them can tell the domains apart without bearing on the class.
     gap = max(separation(source, rows, target) / (SEPARATED * rows.shape[1] ** (1 / 6)), remote / REMOTE)
-    unaligned = APART + (OVERLAPPING - APART) / (1 + min(gap, 100) ** 6)
+    least = APART / max(1, remote / REMOTE / 2)  # Far beyond the source, its classifiers only guess.
+    unaligned = least + (OVERLAPPING - least) / (1 + min(gap, 100) ** 6)
     # A full linear map has many ways to go wrong, and nothing to mend where the target lies among the source's rows.
     covariance = (1 - unaligned) * (0.8 if rotated(rows, target) else 0.2) * float(np.clip(remote - 1, 0, 1))
     return {"unaligned": unaligned, "moments": 1 - unaligned - covariance, "covariance": covariance}

@@ -15,8 +15,10 @@ MAX_COLUMNS = 200
 COMPONENTS = 128
 ROWS_FOR_COMPONENTS = 3000
 ROWS_FOR_CHOICE = 400
+#: Columns whose deviations are within this factor of each other are taken to share a unit, and are left as they are.
+ALIKE = 2.5
 #: Damped counts shift less than raw ones, which the source alone can't show: they get this much off their loss.
-FAVOUR = 0.05
+FAVOUR = 0.1
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Embedding:
     scaling: Scaling
     basis: Array | None
     centre: Array
-    unit: float
+    unit: Array
 
     @classmethod
     def fit(cls, source: Sample, X_target: Matrix | None, seed: int) -> "Embedding":
@@ -53,9 +55,10 @@ class Embedding:
         if source.X.shape[1] > MAX_COLUMNS:
             parts = [sample_rows(X, ROWS_FOR_COMPONENTS, seed) for X in (source.X, X_target) if X is not None]
             basis = randomized_svd(scaling(stack(parts)), COMPONENTS, n_iter=3, random_state=seed)[2].T
-        rows = cls(scaling, basis, np.zeros(1), 1.0)(source.X)
+        rows = cls(scaling, basis, np.zeros(1), np.ones(1))(source.X)
         centre = source.mean(rows)
-        return cls(scaling, basis, centre, float(np.sqrt(source.mean((rows - centre) ** 2).sum())) or 1.0)
+        unit = np.sqrt(source.mean((rows - centre) ** 2).sum()) or 1.0
+        return cls(scaling, basis, centre, np.full(len(centre), unit))
 
     def __call__(self, X: Matrix) -> Array:
         if self.basis is None:
@@ -64,13 +67,18 @@ class Embedding:
         blocks = [self.scaling(X[rows]) @ self.basis for rows in chunks(X.shape[0], width)]
         return (np.concatenate(blocks) - self.centre) / self.unit
 
+    def then(self, factors: Array, offset: Array) -> "Embedding":
+        """The embedding whose coordinates are these ones times `factors`, plus `offset`."""
+        unit = self.unit / factors
+        return Embedding(self.scaling, self.basis, self.centre - offset * unit, unit)
+
     def along(self, directions: Array, X: Matrix) -> "Embedding":
         """A projection with more coordinates, one a column of `directions`, of total variance 1/4 on the rows X."""
         assert self.basis is not None
-        added = Embedding(self.scaling, directions, np.zeros(1), 1.0)(X)
-        factor = self.unit / 2 / (np.sqrt(added.var(axis=0).sum()) or 1)
-        centre = np.append(self.centre, factor * added.mean(axis=0))
-        return Embedding(self.scaling, np.hstack([self.basis, factor * directions]), centre, self.unit)
+        added = Embedding(self.scaling, directions, np.zeros(1), np.ones(1))(X)
+        unit = np.append(self.unit, np.full(added.shape[1], 2 * np.sqrt(added.var(axis=0).sum()) or 1))
+        centre = np.append(self.centre, added.mean(axis=0))
+        return Embedding(self.scaling, np.hstack([self.basis, directions]), centre, unit)
 
 
 def sphere(rows: Array) -> Array:
@@ -89,6 +97,8 @@ def _scalings(source: Sample) -> list[Scaling]:
     wide = X.shape[1] > MAX_COLUMNS
     origin = None if wide and sparse.issparse(X) else moments.mean_
     scalings = [Scaling(varies / moments.scale_, origin), Scaling(np.ones(X.shape[1]), origin)]
+    if not varies.any() or moments.scale_[varies].max() < ALIKE * moments.scale_[varies].min():
+        del scalings[0]
     if wide and X.min() >= 0:
         presence = np.ravel((X > 0).sum(axis=0))
         scalings.append(Scaling(1 + np.log((1 + X.shape[0]) / (1 + presence)), counts=True))

@@ -12,11 +12,12 @@ NEIGHBOURS = 8
 #: Fewer rows than this have no neighbourhoods to speak of.
 MIN_ROWS = 5 * NEIGHBOURS
 ROUNDS = 8
-#: Neighbours count only where the coupling is above this.
-WEAK = 1.0
-PERSUASION = 30.0
+#: Neighbours count only where the coupling is above the first value. Beyond the second they count no more, as the
+#: target's clusters may be less clean than the source's.
+WEAK, STRONG = 1.0, 3.0
+PERSUASION = 80.0
 #: How firmly the class shares are held while neighbours persuade each other.
-FIRMNESS = 0.6
+FIRMNESS = 0.55
 
 
 def random_walk(rows: Array) -> Matrix:
@@ -60,13 +61,14 @@ def propagate(
     The coupling `strength` sets how far a row listens. How much it listens also grows with the doubt in the
     probabilities, so that a confident classifier isn't overruled by clusters. The last rows have the classes `known`.
     """
-    gain = PERSUASION * (strength - WEAK) * (1 - probabilities.max(axis=1).mean())
+    strength = min(strength, STRONG)
+    gain = PERSUASION * (strength - WEAK) * (1 - probabilities.max(axis=1).mean()) ** 2
     if gain <= 0 or len(rows) < MIN_ROWS:
         return None
     walk, prior, beliefs = random_walk(rows), np.log(probabilities + 1e-3), probabilities.copy()
     for _ in range(ROUNDS):
         beliefs[len(rows) - len(known) :] = np.eye(len(shares))[known]
-        heard = diffuse(walk, beliefs, max(np.exp(-strength), 2e-3))
+        heard = diffuse(walk, beliefs, np.exp(-strength))
         # Less the mean, or a well-connected graph would hand every row to the commonest class.
         beliefs = pull(softmax(prior + gain * (heard - heard.mean(axis=0)), axis=1), shares, firmness)
     return beliefs

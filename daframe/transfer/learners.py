@@ -17,7 +17,7 @@ from daframe.transfer.embedding import Scaling, sphere
 from daframe.transfer.ridge import KernelFeatures, Ridge, RidgeFit
 from daframe.transfer.sample import Sample
 
-CENTRES = 300
+CENTRES = 500
 #: Narrower kernels are tried in turn for as long as each cuts the leave-one-out loss to this part.
 GAMMAS, WORTHWHILE = (1.0, 4.0, 16.0, 64.0), 0.9
 SMOOTH_PENALTY = 3.0
@@ -81,7 +81,7 @@ class Learners:
         for gamma in GAMMAS:
             features = KernelFeatures(centres, gamma)
             values = features(on_sphere)
-            ridge = Ridge(values, source.indicators, source.counts)
+            ridge = Ridge(values, source.indicators, source.counts, source.left_out)
             fit = ridge.fit()
             if fit.loss + 0.005 > WORTHWHILE * best:
                 break
@@ -91,7 +91,7 @@ class Learners:
             "smooth": Learner.of(chosen[1].fit([SMOOTH_PENALTY]), source),
         }
         for name, X, C in (("angular", on_sphere, ANGULAR_C), ("plain", rows, PLAIN_C)):
-            proxy = Learner.of(Ridge(X, source.indicators, source.counts).fit(), source)
+            proxy = Learner.of(Ridge(X, source.indicators, source.counts, source.left_out).fit(), source)
             self.all[name] = Learner(logistic(X, source, C).predict_proba, proxy.held_out, proxy.error)
 
     def predict(self, rows: Array) -> dict[str, Array]:

@@ -20,7 +20,7 @@ MAX_LABELLED_ROWS = 2000
 ROWS_FOR_COUPLING = 1000
 #: Of several sources, this many of the largest also vote on their own.
 MAX_SOURCES = 4
-RESIDUAL_PENALTY = 1.0
+RESIDUAL_PENALTY = 1.5
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,6 @@ class Opinion:
     shares: Array
     votes: Votes
     source: Sample
-    embedding: Embedding
     coupling: float
 
 
@@ -96,12 +95,13 @@ def consult(task: Task, recipe: Recipe) -> Opinion:
             voters.append(sample_of(origins == name))
     votes = _pool([vote(each, question) for each in voters], voters)
 
+    aligned = sphere(votes.embedding(X))
     mine, y_known = slice(len(rows), n_target), task.y[known]
     if len(known):
         votes = _reweigh(votes, mine, y_known)
     voted = np.tensordot(votes.weights, votes.probabilities, 1)
     if len(known) > 1:
-        voted = _correct(voted, votes.aligned, mine, y_known, task.seed)
+        voted = _correct(voted, aligned, mine, y_known, task.seed)
     if recipe.shares is not None and votes.shifted:
         voted[:n_target] = pull(voted[:n_target], recipe.shares, firmness=1, steps=50)
 
@@ -110,14 +110,14 @@ def consult(task: Task, recipe: Recipe) -> Opinion:
         few = source.at_most(ROWS_FOR_COUPLING, task.seed)
         coupling = graph.coupling(few, sphere(embedding(few.X)))
         firmness = graph.FIRMNESS if recipe.shares is None else 0.9
-        spread = graph.propagate(voted[:n_target], votes.aligned[:n_target], coupling, votes.shares, firmness, y_known)
+        spread = graph.propagate(voted[:n_target], aligned[:n_target], coupling, votes.shares, firmness, y_known)
         if spread is not None:
             X, voted, beliefs = X[:n_target], voted[:n_target], spread
     beliefs[mine] = np.eye(source.n_classes)[y_known]
     shares = votes.shares
     if votes.shifted and recipe.shares is None:
         shares = (shares + beliefs[:n_target].mean(axis=0)) / 2
-    return Opinion(X, rows, voted, beliefs, shares, votes, source, embedding, coupling)
+    return Opinion(X, rows, voted, beliefs, shares, votes, source, coupling)
 
 
 def _pool(polls: list[Votes], voters: list[Sample]) -> Votes:

@@ -24,10 +24,10 @@ class RidgeFit:
 
 
 class Ridge:
-    """One eigendecomposition of the features, which serves any penalty."""
+    """One eigendecomposition of the features, which serves any penalty. `left_out` is as in `Sample`."""
 
-    def __init__(self, features: Array, targets: Array, weights: Array) -> None:
-        self.targets, self.weights = targets, weights
+    def __init__(self, features: Array, targets: Array, weights: Array, left_out: Array) -> None:
+        self.targets, self.weights, self.left_out = targets, weights, left_out
         self.centre, self.mean = (np.average(values, axis=0, weights=weights) for values in (features, targets))
         centred = features - self.centre
         rooted = centred * np.sqrt(weights)[:, None]
@@ -43,7 +43,7 @@ class Ridge:
     def _fit(self, penalty: float) -> RidgeFit:
         inverse = 1 / (self.spectrum + penalty)
         coef = self.products * inverse[:, None]
-        leverage = self.weights * (self.rotated**2 @ inverse + 1 / self.weights.sum())
+        leverage = self.left_out * (self.rotated**2 @ inverse + 1 / self.weights.sum())
         residuals = (self.targets - self.mean - self.rotated @ coef) / np.maximum(1 - leverage, 1e-9)[:, None]
         loss = float(np.average((residuals**2).sum(axis=1), weights=self.weights))
         coef = self.basis @ coef

@@ -52,6 +52,15 @@ class Sample:
     def indicators(self) -> Array:
         return np.eye(self.n_classes)[self.y]
 
+    @cached_property
+    def left_out(self) -> Array:
+        """The weight that leave-one-out takes from each row.
+
+        That is all of it, so that no row is scored by its copies, unless the rows take so few values that a new one
+        would be a copy too.
+        """
+        return np.minimum(self.counts, 1) if self.size > 5 * len(self.y) else self.counts
+
     def weights_for(self, shares: Array) -> Array:
         """Row weights, summing to 1, under which the classes have these shares."""
         return self.counts * (shares / self.shares)[self.y] / self.size

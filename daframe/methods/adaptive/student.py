@@ -28,7 +28,7 @@ def distil(opinion: Opinion, gains: Array, task: Task, similarity: Any, **settin
     if similarity is None:
         # Few rows cost little to get wrong, and would all be given up to a fixed penalty.
         settings["lam"] = LAM * min(1, len(weights) / 500)
-        embedding, directions = opinion.embedding, opinion.votes.directions
+        embedding, directions = opinion.votes.embedding, opinion.votes.directions
         if directions is not None:
             embedding = embedding.along(directions, opinion.X)
         similarity = Embedded(embedding, opinion.votes.gamma)

@@ -1,0 +1,156 @@
+"""The default method's figures, on one thread. The real datasets are read from DAFRAME_DATA.
+
+python benchmarks/adaptive.py PART... [--seed N]
+"""
+
+import argparse
+import resource
+import time
+from itertools import product
+from unittest.mock import patch
+
+import adaptive_cases as cases
+import numpy as np
+import pandas as pd
+from adaptive_trust import by_family, calibration, estimate, regret
+from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
+
+from daframe import AdaptiveClassifier, SimilarityClassifier
+from daframe.methods.baselines import SourceOnly
+from daframe.methods.skada_adapters import Skada
+from daframe.transfer import committee, graph
+
+#: The constants that were chosen with the suite in view, each with a lower and a higher value.
+CONSTANTS = {
+    (graph, "PERSUASION"): (25, 240),
+    (graph, "WEAK"): (0.5, 2),
+    (graph, "STRONG"): (2, 6),
+    (graph, "FIRMNESS"): (0.2, 0.8),
+    (committee, "APART"): (0.05, 0.4),
+    (committee, "OVERLAPPING"): (0.4, 0.9),
+    (committee, "SEPARATED"): (1.5, 3.5),
+    (committee, "REMOTE"): (2, 5),
+    (committee, "TOLERANCE"): (0.03, 0.3),
+}
+
+
+def score(model, task, **extra):
+    model.fit(task.X, task.y, X_target=task.X_target, **extra)
+    return 100 * np.mean(model.predict(task.X_target) == task.y_target)
+
+
+def compare(models, tasks):
+    """Each model is an estimator, or a function of the task that gives one."""
+    return by_family(
+        (name, task.family, score(model(task) if callable(model) else model, task))
+        for task, (name, model) in product(tasks, models.items())
+    )
+
+
+def suite(seed):
+    """Target accuracy on the 43 tasks."""
+    return compare({"source_only": SourceOnly(), "adaptive": AdaptiveClassifier()}, cases.suite(seed))
+
+
+def speed(seed):
+    """Accuracy and processor time beside SKADA's LinearOT and SVC, tuned by CircularValidation on 12 settings."""
+    models, seconds, rows = {"adaptive": AdaptiveClassifier(), "skada": Skada()}, {}, []
+    for model in models.values():
+        score(model, cases.suite(seed)[-3])  # Imports and compiles.
+    for task, (name, model) in product(cases.suite(seed), models.items()):
+        began = time.process_time()
+        rows.append((name, task.family, score(model, task)))
+        seconds[name] = seconds.get(name, 0) + time.process_time() - began
+    return by_family(rows).assign(seconds=pd.Series(seconds))
+
+
+def moons(seed):
+    """Accuracy on 1,500 fresh target rows, over 10 draws for each angle and direction."""
+    rows = []
+    for kind, sign, angle, draw in product(("make_moons", "dataset=moons"), (1, -1), range(20, 90, 10), range(10)):
+        X, y, X_target, X_test, y_test = cases.moons(kind, sign * angle, 10 * seed + draw)
+        found = AdaptiveClassifier().fit(X, y, X_target=X_target).score(X_test, y_test)
+        rows.append((f"{kind}, {'anti' * (sign > 0)}clockwise", f"{angle}°", 100 * found))
+    return by_family(rows)
+
+
+def no_shift(seed):
+    """Accuracy on random halves of one population, against method=sf tuned on the source."""
+    tuned = SimilarityClassifier(validator="source_cv")
+    tasks = [task for draw in range(2) for task in cases.shifted("none", 2 * seed + draw)]
+    return compare({"sf": tuned, "adaptive": AdaptiveClassifier()}, tasks)
+
+
+def shifts(seed):
+    """Accuracy under made-up shifts. The baseline standardises its columns, as some are in raw units."""
+    baseline, rows = SourceOnly(C=1, preprocessor=StandardScaler()), []
+    for kind, draw in product(("class shares", "units", "selection"), range(2)):
+        for task in cases.shifted(kind, 2 * seed + draw):
+            rows.append((f"{kind}: source_only", task.family, score(baseline, task)))
+            rows.append((f"{kind}: adaptive", task.family, score(AdaptiveClassifier(), task)))
+    return by_family(rows)
+
+
+def ablations(seed):
+    """The suite without one part at a time, and with the target's true class shares."""
+
+    def told(task):
+        counts = np.bincount(task.y_target, minlength=task.y.max() + 1)
+        return AdaptiveClassifier(class_shares=dict(enumerate(counts / counts.sum())))
+
+    models = {
+        "align=false": AdaptiveClassifier(align=False),
+        "propagate=false": AdaptiveClassifier(propagate=False),
+        "class_shares=source": AdaptiveClassifier(class_shares="source"),
+        "all three": AdaptiveClassifier(align=False, propagate=False, class_shares="source"),
+        "max_landmarks=100": AdaptiveClassifier(max_landmarks=100),
+        "true class_shares (oracle)": told,
+    }
+    return compare(models, cases.suite(seed))
+
+
+def constants(seed):
+    """The suite with one constant moved at a time, and with the setting that does best on the other six families."""
+    tables = [compare({"shipped": AdaptiveClassifier()}, cases.suite(seed))]
+    for (module, name), values in CONSTANTS.items():
+        for value in values:
+            with patch.object(module, name, value):
+                tables.append(compare({f"{name}={value}": AdaptiveClassifier()}, cases.suite(seed)))
+    table = pd.concat(tables).drop(columns="mean")
+    chosen = {family: table.drop(columns=family).mean(axis=1).idxmax() for family in table}
+    table.loc["chosen without the family"] = [table.loc[row, family] for family, row in chosen.items()]
+    return table.assign(mean=table.mean(axis=1))
+
+
+def labelled(seed):
+    """Accuracy on the second half of each target, with labels for some rows of the first."""
+    rows = []
+    for task, count in product(cases.suite(seed), (0, 10, 50)):
+        half = len(task.y_target) // 2
+        extra = {"X_labelled": task.X_target[:count], "y_labelled": task.y_target[:count]} if count else {}
+        model = AdaptiveClassifier().fit(task.X, task.y, X_target=task.X_target[count:], **extra)
+        rows.append((f"{count} labels", task.family, 100 * model.score(task.X_target[half:], task.y_target[half:])))
+    return by_family(rows)
+
+
+def memory(seed):
+    """100,000 rows a domain in 50 columns. The peak is the whole process's, so run this part alone."""
+    task, began = cases.large(100_000), time.process_time()
+    found = {"accuracy": score(AdaptiveClassifier(random_state=seed), task), "seconds": time.process_time() - began}
+    found["peak GiB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    return pd.DataFrame([found | {"accuracy of source_only": score(SourceOnly(), task)}], ["adaptive"])
+
+
+PARTS = suite, speed, moons, no_shift, shifts, ablations, constants, labelled, memory, calibration, estimate, regret
+
+if __name__ == "__main__":
+    by_name = {part.__name__: part for part in PARTS}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="+", choices=by_name)
+    parser.add_argument("--seed", type=int, default=0, help="draws the rows of each domain")
+    arguments = parser.parse_args()
+    with threadpool_limits(1):
+        for name in arguments.parts:
+            print(f"\n{name}: {by_name[name].__doc__}")
+            print(by_name[name](arguments.seed).round(1).to_string(), flush=True)
