@@ -8,8 +8,8 @@ from daframe.cli.arguments import Request
 from daframe.cli.composer import hydra_session
 from daframe.cli.jobs import run_alone
 from daframe.cli.overrides import words
-from daframe.cli.plan import make_plan, settings_of
-from daframe.cli.search import is_search, run_search
+from daframe.cli.plan import is_search, make_plan, settings_of
+from daframe.cli.search import run_search
 from daframe.cli.sweep import Sweep, run_grid
 from daframe.errors import DaframeError
 from daframe.experiment.result import Result
@@ -57,7 +57,7 @@ def execute(request: Request, verbose: bool, presets_sweep: bool = True) -> Resu
         master = composer.with_hydra(hydra_lines)
         if presets_sweep and is_search(master):
             return run_search(composer, settings, master, verbose)
-        plan = make_plan(composer, settings)
+        plan = make_plan(composer, settings, master)
         if request.multirun or (presets_sweep and (master.sweep or master.hydra.mode == RunMode.MULTIRUN)):
             return run_grid(plan, master, verbose)
     if len(plan.jobs) > 1 or plan.left_out:

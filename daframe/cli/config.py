@@ -79,7 +79,7 @@ def _choose(kind: str, config: dict[str, Any], settings: Settings, refused: dict
                 )
             return None
         brought = _spec(method.parameters[kind])
-        if brought.get("name") not in (plugin.name for plugin in registry.plugins(kind)):
+        if brought.get("name") not in [plugin.name for plugin in registry.plugins(kind)]:
             brought = {}  # A word such as "auto", which the method interprets itself.
     name = value_of(settings[kind]) if kind in settings else (brought | preset).get("name")
     if name is None:

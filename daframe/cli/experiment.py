@@ -27,11 +27,12 @@ def main(request: Request) -> int:
         print(f"daframe: the plugin {where} failed to load and is left out: {why}", file=sys.stderr)
     if request.show:
         with hydra_session(request.config_dir) as composer:
-            jobs = make_plan(composer, settings_of(request)[0]).jobs
+            settings, hydra_lines = settings_of(request)
+            jobs = make_plan(composer, settings, composer.with_hydra(hydra_lines)).jobs
         print(yaml.safe_dump_all([job.config for job in jobs], sort_keys=False, allow_unicode=True), end="")
         return 0
 
-    with progress.listening(_lines()), _bars(not request.multirun):
+    with _bars() if sys.stderr.isatty() else progress.listening(_lines()):
         done = execute(request, verbose=True)
     if isinstance(done, Sweep):
         return _end_sweep(done)
@@ -73,14 +74,10 @@ def _lines() -> progress.Listener:
 
 
 @contextmanager
-def _bars(wanted: bool) -> Iterator[None]:
-    """Bars in place of lines, on a terminal. They are drawn only while work is under way."""
-    console = Console(stderr=True)
-    if not (wanted and console.is_terminal):
-        yield
-        return
+def _bars() -> Iterator[None]:
+    """They are drawn only while work is under way, which leaves the terminal to a sweep's workers."""
     columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    bars = Progress(*columns, console=console, transient=True)
+    bars = Progress(*columns, console=Console(stderr=True), transient=True)
     tasks: dict[str, TaskID] = {}
 
     def listen(what: str, done: int, total: int) -> None:
@@ -89,7 +86,10 @@ def _bars(wanted: bool) -> Iterator[None]:
         bars.update(tasks[what], completed=done, total=total)
         if done == total:
             bars.remove_task(tasks.pop(what))
-        bars.start() if tasks else bars.stop()
+        if tasks:
+            bars.start()
+        else:
+            bars.stop()
 
     try:
         with progress.listening(listen):

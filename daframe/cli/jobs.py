@@ -47,7 +47,7 @@ def run_alone(job: Job) -> Result:
         run.log_result(result)
         write_report(result, run.folder)
         run.upload()
-    store.checkpoint()
+    store.disconnect()
     return result
 
 

@@ -25,11 +25,11 @@ from joblib.externals.loky import get_reusable_executor
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 from omegaconf import DictConfig, OmegaConf, open_dict
 
-from daframe import tracking
+from daframe import progress, tracking
 from daframe.cli.jobs import Outcome, run_in_sweep
 from daframe.cli.plan import Job
 from daframe.errors import DaframeError
-from daframe.tracking import provenance
+from daframe.tracking import liveness, provenance
 from daframe.tracking.runs import OpenRun, describe
 from daframe.tracking.store import CONFIG, ERROR, Run, Store
 
@@ -48,20 +48,21 @@ class ReadyConfigs:
 
 @dataclass(frozen=True)
 class Worker:
-    """The task function, which the launcher pickles. `owner` is the sweep's process, if it starts the workers."""
+    """The task function, which the launcher pickles. `owner` is the sweep's process tag, for local workers."""
 
     root: Path
     experiment_id: str
     tags: dict[str, str]
-    owner: int | None
+    owner: str | None
     verbose: bool
 
     def __call__(self, config: DictConfig) -> Outcome:
         job, position = pickle.loads(b64decode(config.job))
-        if self.owner not in (None, os.getpid()):
+        if self.owner not in (None, liveness.tags()[liveness.PROCESS]):
             _die_with(self.owner)
         store = _open(self.root, self.tags["mlflow.parentRunId"])
-        outcome = run_in_sweep(job, store, self.experiment_id, self.tags)
+        with progress.listening(lambda *_: None):  # A sweep shows a line a job.
+            outcome = run_in_sweep(job, store, self.experiment_id, self.tags)
         if self.verbose:
             word = "FAILED" if outcome.error else "skipped" if outcome.skipped else "done"
             sys.stderr.write(f"[{position}] {word}: {job.name}\n")
@@ -75,12 +76,12 @@ def _open(root: Path, sweep: str) -> Store:
 
 
 @cache
-def _die_with(owner: int) -> None:
+def _die_with(owner: str) -> None:
     """After a SIGKILL of the sweep, its workers would otherwise stay and work through their queue."""
 
     def watch() -> None:
-        while os.getppid() == owner:
-            time.sleep(0.1)
+        while not liveness.is_dead({liveness.PROCESS: owner}):
+            time.sleep(0.2)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
@@ -157,7 +158,7 @@ class Launch:
         elif "submitit_folder" in launcher:
             share = launcher.cpus_per_task or 1
             launcher.submitit_folder = str(self._submitit_folder(attempt) / "%j").replace("${", "\\${")
-        owner = os.getpid() if self.joblib else None
+        owner = liveness.tags()[liveness.PROCESS] if self.joblib else None
         tags = self.tags | {"daframe.attempt": attempt}
         worker = Worker(self.store.root, self.experiment_id, tags, owner, self.verbose)
         parcels = ((replace(job, config=job.config | {"n_jobs": share}), positions[job.key]) for job in jobs)

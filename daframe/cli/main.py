@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import signal
 import sys
@@ -23,6 +24,8 @@ class Terminated(KeyboardInterrupt):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit code."""
     argv = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Not every terminal can show ± or the user's own names.
     thresholds = gc.get_threshold()
     # Importing scikit-learn and MLflow makes a million objects that stay; looking them over takes a fifth of a run.
     gc.set_threshold(200_000)

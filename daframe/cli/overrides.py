@@ -75,25 +75,41 @@ def choices(settings: Settings) -> Choices:
 def expand(given: Choices, preset: Mapping[str, Any]) -> list[Settings]:
     """The jobs: the product of a preset's axes, narrowed by the given keys, and of the other given keys."""
     axes = [_alternatives(name, axis) for name, axis in preset.items()]
-    others = {key: texts for key, texts in given.items() if not any(key in row for axis in axes for row in axis)}
-    for key, texts in given.items():
-        axes = [_narrow(axis, key, texts) if any(key in row for row in axis) else axis for axis in axes]
-    return _product([*axes, _grid(others)])
+    others = {}
+    for key in in_order(given):
+        if any(key in row for axis in axes for row in axis):
+            axes = [_narrow(axis, key, given[key]) if any(key in row for row in axis) else axis for axis in axes]
+        else:
+            others[key] = given[key]
+    return _product([*axes, _grid({key: others[key] for key in given if key in others})])
+
+
+def in_order(keys: Iterable[str]) -> list[str]:
+    """The method and its parts, then the data, then the rest, and the seed last."""
+    heads = ["method", *(kind for kind in registry.KINDS if kind not in ("method", "dataset")), "dataset"]
+    rank = {head: index for index, head in enumerate(heads)} | {"seed": len(heads) + 1}
+    return sorted(dict.fromkeys(keys), key=lambda key: (rank.get(key.partition(".")[0], len(heads)), "." in key))
 
 
 def _alternatives(name: str, axis: Any) -> list[Settings]:
     lines = [axis] if isinstance(axis, str) else axis
     if not isinstance(lines, list) or not all(isinstance(line, str) for line in lines):
         raise DaframeError(f"The preset's sweep.{name} must be a string of overrides, or a list of such strings.")
-    return [row for line in lines for row in _grid(choices(split(words(line))[0]))]
+    parts = [split(words(line)) for line in lines]
+    if any(hydra for _, hydra in parts):
+        raise DaframeError(f"The preset's sweep.{name} can't set Hydra's own keys. Put them under `hydra:`.")
+    return [row for settings, _ in parts for row in _grid(choices(settings))]
 
 
 def _narrow(axis: list[Settings], key: str, texts: list[str]) -> list[Settings]:
     """For each value, the rows that have it; for a value that no row has, the rows with that value put in."""
     rows = [row for row in axis if key in row]
+    # A row without a matcher is not among those that `matcher=X` asks for, but every row has a seed.
+    silent = [] if key.partition(".")[0] in registry.KINDS else [row for row in axis if key not in row]
     narrowed = []
     for text in texts:
-        narrowed += [row for row in rows if value_of(row[key]) == value_of(text)] or [r | {key: text} for r in rows]
+        matching = [row for row in rows if value_of(row[key]) == value_of(text)]
+        narrowed += [row | {key: text} for row in (*(matching or rows), *silent)]
     return narrowed
 
 

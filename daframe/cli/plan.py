@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from omegaconf import DictConfig
+
 from daframe import registry
 from daframe.cli import overrides
 from daframe.cli.arguments import Request, Verbatim
@@ -51,8 +53,14 @@ def settings_of(request: Request) -> tuple[Settings, list[str]]:
     ]
 
 
-def make_plan(composer: Composer, settings: Settings) -> Plan:
-    given = overrides.choices(settings)
+def is_search(master: DictConfig) -> bool:
+    return not master.hydra.sweeper._target_.endswith(".BasicSweeper")
+
+
+def make_plan(composer: Composer, settings: Settings, master: DictConfig) -> Plan:
+    # Hydra's own way for a preset to declare a grid.
+    grid = master.hydra.sweeper.get("params") if not is_search(master) else None
+    given = overrides.choices({str(key): str(text) for key, text in (grid or {}).items()} | settings)
     rows = []
     for experiment in given.get("experiment", ["null"]):
         preset = composer.groups(preset_of({"experiment": experiment}))
@@ -70,15 +78,15 @@ def make_plan(composer: Composer, settings: Settings) -> Plan:
     left_out = _check_refused(rows, resolved, settings)
 
     configs = list({provenance.config_digest(job.config): job.config for job in resolved}.values())
-    keys = _in_order(dict.fromkeys(key for row in rows for key in row))
+    keys = overrides.in_order(key for row in rows for key in row)
     flats = [flatten(config) for config in configs]
     varied = [key for key in keys if len({repr(flat[key]) for flat in flats if flat.get(key) is not None}) > 1]
     if len(configs) == 1:
         shown = [key for key in keys if key not in provenance.INCIDENTAL]
-        return Plan([Job.of(configs[0], _in_order(dict.fromkeys(["method", "dataset", *shown])))], [], left_out)
+        return Plan([Job.of(configs[0], overrides.in_order(["method", "dataset", *shown]))], [], left_out)
     if len({run_name(config, varied) for config in configs}) < len(configs):
         # Mappings, null against a value, or several presets: the settings' own keys don't tell the jobs apart.
-        every = _in_order(dict.fromkeys(key for flat in flats for key in flat))
+        every = overrides.in_order(key for flat in flats for key in flat)
         varied = [key for key in every if len({repr(flat[key]) for flat in flats if key in flat}) > 1]
     return Plan([Job.of(config, varied) for config in configs], varied, left_out)
 
@@ -96,13 +104,6 @@ def _each_pair(composer: Composer, row: Settings) -> list[Settings]:
         raise DaframeError(f"pairs=all needs a benchmark with several pairs, and dataset={spec['name']} has one.")
     tasks = [task for task in dataset.tasks() if all(f"dataset.{k}" not in row or spec[k] == task[k] for k in task)]
     return [row | {f"dataset.{key}": overrides.text_of(value) for key, value in task.items()} for task in tasks]
-
-
-def _in_order(keys: dict[str, None]) -> list[str]:
-    """The method and its parts, then the data, then the rest, and the seed last."""
-    heads = ["method", *(kind for kind in registry.KINDS if kind not in ("method", "dataset")), "dataset"]
-    rank = {head: index for index, head in enumerate(heads)} | {"seed": len(heads) + 1}
-    return sorted(keys, key=lambda key: (rank.get(key.partition(".")[0], len(heads)), "." in key))
 
 
 def _check_refused(rows: list[Settings], resolved: list[Resolved], given: Settings) -> list[str]:

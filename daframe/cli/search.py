@@ -24,10 +24,6 @@ from daframe.experiment.parts import is_oracle
 OBJECTIVE = "validation/score"
 
 
-def is_search(master: DictConfig) -> bool:
-    return not master.hydra.sweeper._target_.endswith(".BasicSweeper")
-
-
 class Trials:
     """Stands in for the sweeper's launcher, and for its config loader."""
 
@@ -97,7 +93,7 @@ def run_search(composer: Composer, settings: Settings, master: DictConfig, verbo
         context = HydraContext(trials, Callbacks(master))  # type: ignore[arg-type]
         sweeper = Plugins.instance().instantiate_sweeper(hydra_context=context, task_function=repr, config=master)
         # The sweepers of Hydra's makers wrap their implementation, which they import late.
-        getattr(sweeper, "sweeper", sweeper).launcher = trials  # type: ignore[union-attr]
+        getattr(sweeper, "sweeper", sweeper).launcher = trials
         try:
             sweeper.sweep([f"{key}={text}" for key, text in space.items()])
         except ValueError:

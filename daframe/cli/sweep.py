@@ -99,4 +99,4 @@ def sweeping(
                 sweep.summary = write_sweep(sweep.results, parent.folder)
             if sweep.failures():
                 parent.fail(sweep.failures())
-    store.checkpoint()
+    store.disconnect()

@@ -42,9 +42,9 @@ def works_in_a_model(subject: Subject) -> None:
 def scores_are_comparable(subject: Subject) -> None:
     """Each candidate gets a finite score, and the one that predicts nothing isn't preferred."""
     model = _fit(subject, blobs())
-    scores = [record["score"] for record in model.validation_]  # type: ignore[attr-defined]
+    scores = [record["score"] for record in model.validation_]
     require(np.isfinite(scores).all(), f"Scores must be finite, not {scores}.")
-    require(model.coef_.any(), "It chose a model without any landmark. Higher scores must be better.")  # type: ignore[attr-defined]
+    require(model.coef_.any(), "It chose a model without any landmark. Higher scores must be better.")
 
 
 def handles_any_labels(subject: Subject) -> None:

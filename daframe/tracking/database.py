@@ -60,12 +60,6 @@ def set_artifact_folder(path: Path, run_id: str, folder: Path) -> None:
         connection.execute("UPDATE runs SET artifact_uri = ? WHERE run_uuid = ?", (folder.as_uri(), run_id))
 
 
-def checkpoint(path: Path) -> None:
-    """Move the write-ahead log into the main file, which is then whole if it is copied alone."""
-    with connect(path) as connection:
-        connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
-
-
 def on_network_disk(path: Path) -> bool:
     mounts = [mount for mount in psutil.disk_partitions(all=True) if path.is_relative_to(mount.mountpoint)]
     return not mounts or max(mounts, key=lambda mount: len(mount.mountpoint)).fstype.startswith(NETWORK_DISKS)

@@ -10,7 +10,7 @@ from daframe.registry import KINDS
 
 def flatten(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """The keys as they are written on the command line: `method` for the name, and `method.lam`."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in config.items():
         if isinstance(value, Mapping) and value:
             flat |= flatten(value, f"{prefix}{key}.")

@@ -28,7 +28,8 @@ _PRESENTATION = ("cli", "reporting", "testing", "tracking")
 
 def digest(value: Any) -> str:
     """32 characters, as MLflow's dataset digests have at most 36."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:32]
+    with_text_keys = json.loads(json.dumps(value, default=str))  # Keys of mixed types can't be sorted.
+    return hashlib.sha256(json.dumps(with_text_keys, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def config_digest(config: Mapping[str, Any]) -> str:
@@ -95,7 +96,7 @@ def _add_imported(module: ModuleType, files: set[Path], seen: set[str]) -> None:
     """The module's file, and those of the user's own modules that it imports, such as a helper beside it."""
     seen.add(module.__name__)
     files.add(Path(str(module.__file__)))
-    installed = (PACKAGE, *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
+    installed = (str(PACKAGE), *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
     for value in list(vars(module).values()):
         other = inspect.getmodule(value)
         file = getattr(other, "__file__", None)

@@ -1,6 +1,5 @@
 """The life of one run, from RUNNING to the status that tells how it ended."""
 
-import getpass
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -9,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import psutil
 from mlflow.entities import Run, RunTag
 
 from daframe.errors import DaframeError
@@ -71,7 +71,7 @@ def recording(
         "daframe.format": str(folders.FORMAT_VERSION),
         "mlflow.source.name": "daframe",
         "mlflow.source.type": "LOCAL",
-        "mlflow.user": getpass.getuser(),
+        "mlflow.user": psutil.Process().username(),
     }
     started = resume or client.create_run(experiment_id, tags=tags, run_name=name)
     run = OpenRun(store, started.info.run_id, store.folder(started))

@@ -44,6 +44,7 @@ class Store:
                 if self.path:
                     database.prepare(self.path)
                 self.client = MlflowClient(self.uri)
+                self.disconnect()
                 self.client.search_experiments(max_results=1)
         except (MlflowException, OSError, sqlite3.Error) as error:
             origin = "MLFLOW_TRACKING_URI" if uri else "output_dir"
@@ -57,9 +58,14 @@ class Store:
         """Excludes the other processes that use an embedded store. The system frees it when its holder dies."""
         return FileLock(self.path.parent / ".locks" / name) if self.path else nullcontext()
 
-    def checkpoint(self) -> None:
+    def disconnect(self) -> None:
+        """Close the connections that MLflow keeps for the life of the process; it opens others when it needs them.
+
+        The last to close moves the write-ahead log into the file. And one left open would go on writing to a store
+        that has since been moved or deleted.
+        """
         if self.path:
-            database.checkpoint(self.path)
+            self.client._tracking_client.store.engine.dispose()
 
     def experiment(self, name: str) -> str:
         """The id of the experiment, which is created if need be."""
@@ -131,7 +137,7 @@ class Store:
             raise unknown("experiment", name, (e.name for e in self.client.search_experiments() if e.name != "Default"))
         newest: dict[tuple[str, str], Path] = {}
         for run in self.search([found.experiment_id], "FINISHED"):
-            key = run.data.tags.get(CONFIG), run.data.tags.get(DATA)
+            key = run.data.tags.get(CONFIG, ""), run.data.tags.get(DATA, "")
             if all(key) and key not in newest and folders.is_sealed(folder := self.fetch(run)):
                 newest[key] = folder
         return [folders.read_result(folder) for folder in reversed(newest.values())]

@@ -123,7 +123,7 @@ def empty_store(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("MLFLOW_TRACKING_URI", raising=False)
         store = tracking.open_store(tmp_path_factory.mktemp("empty"))
-    store.checkpoint()
+    store.disconnect()
     return store.path
 
 

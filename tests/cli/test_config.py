@@ -192,12 +192,32 @@ def test_the_command_line_narrows_a_preset(preset):
     assert rows("method=probe") == [("probe", None, None)]
 
 
+def test_a_seed_reaches_the_rows_of_a_preset_that_name_none(preset):
+    text = "# @package _global_\nsweep:\n  rows: [dataset.n=10 seed=range(5), dataset.n=20]\n"
+
+    def jobs(*lines):
+        return [(job["dataset"]["n"], job["seed"]) for job in preset(*lines, text=text)]
+
+    assert jobs("seed=1") == [(10, 1), (20, 1)]
+    assert jobs("seed=1,2", "dataset.n=20") == jobs("dataset.n=20", "seed=1,2") == [(20, 1), (20, 2)]
+
+
+def test_a_mapping_may_have_numbers_and_text_as_keys(configs):
+    assert configs("decision.costs={red:1,3:2}")[0]["decision"]["costs"] == {"red": 1, 3: 2}
+
+
 def test_a_preset_can_choose_groups_and_settings_as_in_hydra(preset):
     text = "# @package _global_\ndefaults:\n  - override /method: sf\nmethod: {lam: 2}\nsimilarity: {width: 3}\n"
     (config,) = preset(text=text)
     assert (config["method"]["name"], config["method"]["lam"], config["similarity"]["width"]) == ("sf", 2, 3)
     with pytest.raises(AssertionError, match="Did you mean 'lam'"):
         preset(text=text.replace("lam", "lamb"))
+
+
+def test_hydras_own_way_to_declare_a_grid_works(preset):
+    text = "# @package _global_\nhydra:\n  sweeper:\n    params:\n      seed: 1,2\n      dataset.n: range(5,8)\n"
+    assert len(preset("-m", text=text)) == 6
+    assert [job["seed"] for job in preset("-m", "dataset.n=9", text=text)] == [1, 2]
 
 
 @pytest.mark.parametrize("name", sorted({path.stem for path in CONF.glob("experiment/*.yaml")} - {"optuna"}))

@@ -1,9 +1,13 @@
+import io
 import json
 import logging
 import os
 import shutil
+import socket
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -144,6 +148,33 @@ def test_an_experiments_name_stays_inside_the_output_folder(lab):
     result = daframe.run([*lab.quick, "name=../it's"])
     assert Path(result.folder).parent.parent == lab.path / "outputs"
     assert [found.run_id for found in tracking.load_results(None)] == [result.run_id]
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_a_store_that_is_replaced_under_a_running_program_gets_the_new_runs(lab, empty_store):
+    daframe.run(lab.quick)
+    assert len(lab.runs()) == 1
+    shutil.rmtree("outputs")
+    Path("outputs").mkdir()
+    shutil.copy(empty_store, "outputs")
+    second = daframe.run(lab.quick)
+    with closing(sqlite3.connect(shutil.copy("outputs/mlflow.db", "alone.db"))) as connection:
+        assert connection.execute("SELECT run_uuid, status FROM runs").fetchall() == [(second.run_id, "FINISHED")]
+
+
+def test_a_server_that_is_down_gives_a_message_without_the_password(bare_lab, monkeypatch):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://me:secret@127.0.0.1:{closed.getsockname()[1]}")
+        monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+        code, _, err = bare_lab(*bare_lab.quick)
+    assert code == 1 and "MLFLOW_TRACKING_URI" in err and "secret" not in err
+
+
+def test_a_terminal_that_knows_only_ascii_gets_its_output(bare_lab, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True))
+    bare_lab.ok("name=é", "--cfg")
+    assert b"name: ?" in sys.stdout.buffer.getvalue()
 
 
 def test_help_loads_no_heavy_library():
