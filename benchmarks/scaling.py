@@ -81,17 +81,20 @@ def grid() -> None:
 
 def rows() -> None:
     """Whole fits with 1,000 landmarks, similarities included."""
-    print("| data | settings | 10,000 rows | 100,000 rows | ratio | non-zeros |\n|---|---|--:|--:|--:|--:|")
-    for data, settings in [
-        ("moons", {"lam": 1.0, "validator": "none"}),
-        ("50-d", {"lam": 1.0, "validator": "none"}),
-        ("50-d", {"similarity": "gaussian_st", "lam": 10.0, "validator": "none"}),
-        ("50-d", {}),
+    print("| data | similarity | λ | 10,000 rows | 100,000 rows | ratio | non-zeros |\n|---|---|---|--:|--:|--:|--:|")
+    for data, similarity, lams in [
+        ("50-d", "gaussian", (None, None)),
+        ("moons", "gaussian", (1, 1)),
+        ("50-d", "gaussian", (1, 10)),
+        ("50-d", "gaussian", (1, 1)),
+        ("50-d", "gaussian_st", (10, 100)),
+        ("50-d", "gaussian_st", (10, 10)),
     ]:
+        models = [SimilarityClassifier(similarity, lam=lam, validator="none" if lam else "auto") for lam in lams]
         (few, small), (many, large) = (
-            timed(SimilarityClassifier(**settings).fit, *domains(data, n, seed=0)[:2]) for n in (10_000, 100_000)
+            timed(model.fit, *domains(data, n, seed=0)[:2]) for model, n in zip(models, (10_000, 100_000), strict=True)
         )
-        shown = ", ".join(f"{key}={value}" for key, value in settings.items() if key != "validator") or "tuned"
+        shown = f"{similarity} | " + ("{}, {}".format(*lams) if lams[0] else "tuned")
         counts = f"{np.count_nonzero(small.coef_)}, {np.count_nonzero(large.coef_)}"
         print(f"| {data} | {shown} | {few:.2f} s | {many:.2f} s | {many / few:.1f} | {counts} |")
     unit = 1 if sys.platform == "darwin" else 1024
@@ -110,13 +113,13 @@ def predict() -> None:
 def matching() -> None:
     X, y, X_target = synthetic(100_000)
     for settings in {}, {"matcher": "hungarian", "pair_weight": 0.1}:
-        model = SimilarityClassifier(lam=1.0, validator="none", **settings)
+        model = SimilarityClassifier(lam=10.0, validator="none", **settings)
         print(f"100,000 rows a domain, {settings or 'no pairs'}: {timed(model.fit, X, y, X_target=X_target)[0]:.1f} s")
 
 
 def jobs() -> None:
     """A tuned fit of five classes, by the wall clock."""
-    X, _, X_target = synthetic(1000)
+    X, _, X_target = synthetic(300)
     y, coefs = X[:, :5].argmax(axis=1), []
     for n_jobs in 1, -1:
         model = SimilarityClassifier(matcher="hungarian", n_jobs=n_jobs)

@@ -74,8 +74,10 @@ def _step(system: "_NewtonSystem", slack: Array, parts: Array, residual: Array) 
 
     point, products = np.array([slack, parts]), slack * parts
     moves = direction(-products, residual)
-    goal = (point + reach(moves) * moves).prod(axis=0).mean() ** 3 / products.mean() ** 2
-    moves = direction(goal - products - moves.prod(axis=0), residual)
+    lengths = reach(moves)
+    goal = (point + lengths * moves).prod(axis=0).mean() ** 3 / products.mean() ** 2
+    # Mehrotra's second-order term is that of a whole step. Where only a sliver of one is possible, it misleads.
+    moves = direction(goal - products - min(1, 5 * lengths.min()) * moves.prod(axis=0), residual)
     lengths = reach(moves)
     for _ in range(CORRECTIONS):
         trial = (point + np.minimum(1, lengths + 0.25) * moves).prod(axis=0)

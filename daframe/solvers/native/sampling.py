@@ -72,10 +72,10 @@ def by_sampling(loss: Loss, coef: Array | None, near: bool, solve: Solve, weight
 
 
 def _first_sample(loss: Loss, draws: Array) -> Loss:
-    """A plain sample. At full weight it would be overfitted, so it weighs as much as gives it the whole's noise."""
+    """A plain sample. At the weight of all rows it would be overfitted, and a smooth α starts the rounds better."""
     chances = _chances(loss.high - loss.low, 2 * BASE_ROWS)
     rows = np.flatnonzero(draws < chances)
-    weights = np.sqrt(chances[chances > 0].mean()) / chances[rows]
+    weights = chances[chances > 0].mean() ** 0.75 / chances[rows]
     return Loss(loss.matrix[rows], loss.targets[rows], loss.low[rows] * weights, loss.high[rows] * weights)
 
 
