@@ -47,10 +47,14 @@ def overhead(jobs: int = 100) -> None:
             show(f"a job, in a sweep of {jobs} with n_jobs={workers}", timed(folder, f"{line} n_jobs={workers}"), jobs)
             if workers == 1:
                 show("a skipped job, in the same sweep", timed(folder, line), jobs)
+    with TemporaryDirectory() as folder:
+        clock, _ = timed(folder, f"{line} n_jobs=1 diagnostics=true")
+        beyond = (clock - sum(work(folder))) / jobs
+        print(f"With diagnostics, whose tables and curves are stored, a job takes {beyond:.3f} s beyond its own work.")
 
 
 def workers(jobs: int = 24) -> None:
-    line = f"-m method=sf_pairs dataset.n=1000 diagnostics=false seed=range({jobs})"
+    line = f"-m method=sf_pairs dataset.n=2000 diagnostics=false seed=range({jobs})"
     clocks = []
     for count in (1, 2):
         with TemporaryDirectory() as folder:

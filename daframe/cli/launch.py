@@ -1,5 +1,6 @@
 """Jobs → Hydra's launcher → their outcomes."""
 
+import gc
 import os
 import pickle
 import sys
@@ -59,7 +60,7 @@ class Worker:
     def __call__(self, config: DictConfig) -> Outcome:
         job, position = pickle.loads(b64decode(config.job))
         if self.owner not in (None, liveness.tags()[liveness.PROCESS]):
-            _die_with(self.owner)
+            _settle(self.owner)
         store = _open(self.root, self.tags["mlflow.parentRunId"])
         with progress.listening(lambda *_: None):  # A sweep shows a line a job.
             outcome = run_in_sweep(job, store, self.experiment_id, self.tags)
@@ -76,10 +77,12 @@ def _open(root: Path, sweep: str) -> Store:
 
 
 @cache
-def _die_with(owner: str) -> None:
-    """After a SIGKILL of the sweep, its workers would otherwise stay and work through their queue."""
+def _settle(owner: str) -> None:
+    """Once in each worker process."""
+    gc.freeze()  # The imports' objects stay, and each full collection would look them over.
 
     def watch() -> None:
+        """After a SIGKILL of the sweep, its workers would otherwise stay and work through their queue."""
         while not liveness.is_dead({liveness.PROCESS: owner}):
             time.sleep(0.2)
         os._exit(1)
