@@ -18,7 +18,7 @@ from daframe.transfer.alignment import (
 from daframe.transfer.embedding import Embedding, sphere
 from daframe.transfer.learners import Learners, unprojected
 from daframe.transfer.sample import Sample
-from daframe.transfer.shares import estimate_shares, tilt
+from daframe.transfer.shares import estimate_shares, pull, tilt
 
 #: The learners that judge each view of the target.
 PANELS = {
@@ -133,6 +133,8 @@ def vote(source: Sample, question: Question) -> Votes:
         for view in list(views)[1:]:
             answers = learners.predict(views[view])
             experts += [tilt(answers[name], ratios) for name in PANELS[view]]
+        if question.shares is not None:
+            experts = [pull(each, shares, firmness=1, steps=50, n_rows=n_target) for each in experts]
         merits = np.concatenate([trusts[view] * learners.merits(PANELS[view], TOLERANCE) for view in views])
     else:
         experts = [tilt(answer, ratios) for answer in unaligned.values()]

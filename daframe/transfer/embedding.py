@@ -1,6 +1,6 @@
 """From rows in any units, dense or sparse, to a few well-scaled coordinates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -13,6 +13,8 @@ from daframe.transfer.sample import Sample
 #: Rows with more columns than this are projected on their principal components.
 MAX_COLUMNS = 200
 COMPONENTS = 128
+#: Of more sparse columns than this, such as hashed words, the commonest are kept: the model stores a row for each.
+MAX_SPARSE_COLUMNS = 30_000
 ROWS_FOR_COMPONENTS = 3000
 ROWS_FOR_CHOICE = 400
 #: Columns whose deviations are within this factor of each other are taken to share a unit, and are left as they are.
@@ -23,13 +25,16 @@ FAVOUR = 0.1
 
 @dataclass(frozen=True)
 class Scaling:
-    """A factor for each column. With `counts`, roots are taken first, and the rows then given length 1."""
+    """A factor for each of the `columns` kept. With `counts`, roots come first, and the rows then get length 1."""
 
     factors: Array
     origin: Array | None = None
     counts: bool = False
+    columns: Array | None = None
 
     def __call__(self, X: Matrix) -> Matrix:
+        if self.columns is not None:
+            X = X[:, self.columns]
         if self.origin is not None:
             return (dense(X) - self.origin) * self.factors
         if self.counts:
@@ -91,7 +96,10 @@ def sphere(rows: Array) -> Array:
 
 
 def _scalings(source: Sample) -> list[Scaling]:
-    X = source.X
+    X, columns = source.X, None
+    if sparse.issparse(X) and X.shape[1] > MAX_SPARSE_COLUMNS:
+        columns = np.sort(np.argsort(-np.bincount(X.indices, minlength=X.shape[1]), kind="stable")[:MAX_SPARSE_COLUMNS])
+        X = X[:, columns]
     moments = StandardScaler(with_mean=False).fit(X, sample_weight=source.counts)
     varies = dense(X.max(axis=0) - X.min(axis=0)).ravel() > 0
     wide = X.shape[1] > MAX_COLUMNS
@@ -102,7 +110,7 @@ def _scalings(source: Sample) -> list[Scaling]:
     if wide and X.min() >= 0:
         presence = np.ravel((X > 0).sum(axis=0))
         scalings.append(Scaling(1 + np.log((1 + X.shape[0]) / (1 + presence)), counts=True))
-    return scalings
+    return [replace(scaling, columns=columns) for scaling in scalings]
 
 
 def _held_out_loss(X: Matrix, sample: Sample) -> float:

@@ -12,7 +12,7 @@ from daframe.transfer.committee import Question, Votes, vote
 from daframe.transfer.embedding import Embedding, sphere
 from daframe.transfer.ridge import KernelFeatures
 from daframe.transfer.sample import Sample
-from daframe.transfer.shares import pull, tilt
+from daframe.transfer.shares import tilt
 
 MAX_SOURCE_ROWS = 20_000
 MAX_TARGET_ROWS = 4000
@@ -77,7 +77,9 @@ def consult(task: Task, recipe: Recipe) -> Opinion:
 
     def sample_of(chosen: Array) -> Sample:
         rows = np.flatnonzero(chosen)
-        return Sample.of(task.X[rows], task.y[rows], task.weights[rows]).at_most(recipe.max_source_rows, task.seed)
+        # Indices stand in for the rows, so that only those drawn are copied.
+        drawn = Sample(rows, task.y[rows], task.weights[rows]).at_most(recipe.max_source_rows, task.seed)
+        return Sample.of(task.X[drawn.X], drawn.y, drawn.counts)
 
     source = sample_of(teaching)
     X_target = task.X[:0] if task.X_target is None else task.X_target
@@ -102,8 +104,6 @@ def consult(task: Task, recipe: Recipe) -> Opinion:
     voted = np.tensordot(votes.weights, votes.probabilities, 1)
     if len(known) > 1:
         voted = _correct(voted, aligned, mine, y_known, task.seed)
-    if recipe.shares is not None and votes.shifted:
-        voted[:n_target] = pull(voted[:n_target], recipe.shares, firmness=1, steps=50)
 
     beliefs, coupling = voted.copy(), 0.0
     if votes.shifted and recipe.propagate:

@@ -60,9 +60,14 @@ def tilt(probabilities: Array, factors: Array | float = 1.0) -> Array:
     return tilted / tilted.sum(axis=-1, keepdims=True)
 
 
-def pull(probabilities: Array, shares: Array, firmness: float, steps: int = 15) -> Array:
-    """Tilt probabilities towards these mean shares, by unbalanced Sinkhorn steps. A firmness of 1 reaches them."""
-    probabilities, factors = tilt(probabilities), np.ones(len(shares))
+def pull(probabilities: Array, shares: Array, firmness: float, steps: int = 15, n_rows: int | None = None) -> Array:
+    """Tilt probabilities so that the mean of the first `n_rows` nears these shares, by unbalanced Sinkhorn steps.
+
+    A firmness of 1 reaches the shares, and 0 changes nothing.
+    """
+    counted, factors = tilt(probabilities[:n_rows]), np.ones(len(shares))
     for _ in range(steps):
-        factors = (shares / (probabilities.T @ (1 / (probabilities @ factors)) / len(probabilities))) ** firmness
-    return tilt(probabilities, factors / factors.max())
+        factors = (shares / (counted.T @ (1 / (counted @ factors)) / len(counted))) ** firmness
+        factors /= factors.max()
+    pulled = tilt(probabilities) * factors
+    return pulled / pulled.sum(axis=1, keepdims=True)

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -90,6 +92,25 @@ def test_probabilities_agree_with_predictions_and_with_the_accuracy():
     np.testing.assert_allclose(model.predict_proba(X_target[:1]), found[:1])
     assert found.max(axis=1).mean() == pytest.approx(value, abs=0.005)
     assert low < model.score(X_target, y_target) < high < low + 0.3
+
+
+def test_probabilities_rank_rows_even_if_all_get_the_common_class():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4000, 4))
+    chance = 0.1 / (1 + np.exp(-2 * X[:, 0]))
+    y = rng.random(4000) < chance
+    model = AdaptiveClassifier().fit(X[:3000], y[:3000], X_target=X[3000:])
+    assert not model.predict(X[3000:]).any()
+    assert np.corrcoef(model.predict_proba(X[3000:])[:, 1], chance[3000:])[0, 1] > 0.7
+
+
+def test_a_million_hashed_columns_make_a_small_model():
+    rng, y = np.random.default_rng(0), np.arange(200) % 2
+    words = np.column_stack([rng.integers(2**20, size=(200, 10)), 500_000 + y])
+    X = sparse.csr_matrix((np.ones(words.size), words.ravel(), np.arange(201) * 11), (200, 2**20))
+    model = AdaptiveClassifier().fit(X[:100], y[:100], X_target=X[100:])
+    assert model.score(X[100:], y[100:]) == 1
+    assert len(pickle.dumps(model)) < 50e6
 
 
 def test_labelled_target_rows_teach_what_the_source_cannot():

@@ -13,11 +13,14 @@ from daframe.core.space import check_rows
 from daframe.diagnostics.accuracy import assess
 from daframe.errors import DaframeError, unknown
 from daframe.methods.adaptive import calibration
-from daframe.methods.adaptive.student import distil
+from daframe.methods.adaptive.similarity import own_similarity
+from daframe.methods.adaptive.student import LAM, distil, lesson_of
 from daframe.methods.base import SimilarityMethod
 from daframe.methods.similarity_classifier import SimilarityClassifier
-from daframe.registry import register
+from daframe.registry import make, register
+from daframe.similarities import Similarity
 from daframe.similarities.given import as_similarity
+from daframe.solvers import Penalised
 from daframe.task import Task, decide
 from daframe.transfer import Recipe, consult
 from daframe.transfer.shares import tilt
@@ -97,9 +100,9 @@ class AdaptiveClassifier(SimilarityMethod):
         self.random_state = random_state
 
     def check_parts(self) -> None:
-        SimilarityClassifier(
-            "gaussian" if self.similarity is None else self.similarity, solver=self.solver
-        ).check_parts()
+        if self.similarity is not None:
+            as_similarity(self.similarity)
+        make("solver", self.solver).require(Penalised, "method=adaptive")
 
     def predict_proba(self, X: Any) -> Array:
         """One column a class. Over the target, the predicted class's mean probability is the estimated accuracy."""
@@ -128,14 +131,24 @@ class AdaptiveClassifier(SimilarityMethod):
         opinion = consult(task, Recipe(self._given_shares(task), self.align, self.propagate, spare=ROWS_TO_LEARN_FROM))
         if balanced:
             costs = 1 / np.maximum(opinion.shares, 1e-3)
-        settings = {"max_landmarks": self.max_landmarks, "solver": self.solver, "n_jobs": self.n_jobs}
-        student = distil(opinion, opinion.beliefs * costs, task, self.similarity, **settings)
-        self.model_, self.gap_, self.validation_ = student.model_, student.gap_, student.validation_
+        gains = tilt(opinion.beliefs, costs)
+        lesson = lesson_of(opinion.X, gains, task)
+        similarity = own_similarity(opinion) if self.similarity is None else self._tuned(lesson)
+        solver = make("solver", self.solver)
+        self.model_, self.gap_ = distil(lesson, gains, similarity, self.max_landmarks, solver, self.n_jobs)
         self.target_shares_, self.shifted_ = opinion.shares, opinion.votes.shifted
 
         scores = self.model_.decision(opinion.X[: len(opinion.rows) or None])
         self.estimate_ = assess(opinion, decide(scores))
         self.sharpness_ = calibration.fit_sharpness(scores, self.estimate_.value)
+
+    def _tuned(self, lesson: Task) -> Similarity:
+        """The variant of the user's similarity that best reproduces the classes of held-out rows."""
+        variants = as_similarity(self.similarity).variants(lesson)
+        if len(variants) == 1:
+            return variants[0]
+        settings = {"max_landmarks": self.max_landmarks, "solver": self.solver, "n_jobs": self.n_jobs}
+        return SimilarityClassifier(self.similarity, lam=LAM, **settings).fit_task(lesson).similarity_
 
     def _given_shares(self, task: Task) -> Array | None:
         given, labels = self.class_shares, task.classes.tolist()

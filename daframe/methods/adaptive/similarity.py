@@ -2,6 +2,7 @@
 
 from daframe.arrays import Matrix
 from daframe.similarities import Similarity
+from daframe.transfer import Opinion
 from daframe.transfer.embedding import Embedding, sphere
 from daframe.transfer.ridge import gaussian
 
@@ -18,3 +19,9 @@ class Embedded(Similarity):
 
     def __call__(self, X: Matrix, landmarks: Matrix) -> Matrix:
         return gaussian(sphere(self.embedding(X)), sphere(self.embedding(landmarks)), self.gamma)
+
+
+def own_similarity(opinion: Opinion) -> Embedded:
+    """The similarity in which the opinion's classes can be told apart."""
+    embedding, directions = opinion.votes.embedding, opinion.votes.directions
+    return Embedded(embedding if directions is None else embedding.along(directions, opinion.X), opinion.votes.gamma)

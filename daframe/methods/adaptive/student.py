@@ -1,37 +1,58 @@
 """From class probabilities on some rows to a sparse similarity classifier that gives any row a class."""
 
-from typing import Any
-
 import numpy as np
 
-from daframe.arrays import Array
-from daframe.methods.adaptive.similarity import Embedded
-from daframe.methods.similarity_classifier import SimilarityClassifier
+from daframe.arrays import Array, Matrix
+from daframe.core import Space, SparseModel, choose_landmarks, map_threads
+from daframe.core.design import Design, Penalty
+from daframe.similarities import Similarity
+from daframe.solvers import LAMBDA_FLOOR, Penalised, Problem, Solver
 from daframe.task import Task
-from daframe.transfer import Opinion
 
-#: λ for the method's own similarity. The labels are a smooth function of the rows, so there is little noise to ignore.
+#: λ for 500 rows or more. The labels are a smooth function of the rows, so there is little noise to ignore.
 LAM = 0.07
 #: The least weight of a row, relative to one whose class is certain.
 LEAST_WEIGHT = 0.05
+#: Odds are capped at 1 / this, and log odds that differ by less than `LEAST_GAP` are not told apart.
+LEAST_PROBABILITY, LEAST_GAP = 0.01, 0.2
 
 
-def distil(opinion: Opinion, gains: Array, task: Task, similarity: Any, **settings: Any) -> SimilarityClassifier:
-    """Solve Problem 4 on the opinion's rows, which are also the landmarks.
-
-    Each row gets the class with the greatest gain, and weighs as much as that exceeds the next. A similarity other than
-    the method's own is tuned, with λ, by how well it reproduces held-out rows' classes.
-    """
-    ranked = np.sort(gains / gains.sum(axis=1, keepdims=True), axis=1)
+def lesson_of(X: Matrix, gains: Array, task: Task) -> Task:
+    """Each row with the class of the greatest gain. It weighs as much as that exceeds the next."""
+    ranked = np.sort(gains, axis=1)
     weights = ranked[:, -1] - ranked[:, -2] + LEAST_WEIGHT
-    lesson = Task(opinion.X, gains.argmax(axis=1), weights / weights.mean(), task.classes, seed=task.seed)
-    if similarity is None:
-        # Few rows cost little to get wrong, and would all be given up to a fixed penalty.
-        settings["lam"] = LAM * min(1, len(weights) / 500)
-        embedding, directions = opinion.votes.embedding, opinion.votes.directions
-        if directions is not None:
-            embedding = embedding.along(directions, opinion.X)
-        similarity = Embedded(embedding, opinion.votes.gamma)
-    student = SimilarityClassifier(similarity, **settings)
-    student.check_parts()
-    return student.fit_task(lesson)
+    return Task(X, gains.argmax(axis=1), weights / weights.mean(), task.classes, seed=task.seed)
+
+
+def distil(
+    lesson: Task, gains: Array, similarity: Similarity, max_landmarks: int, solver: Solver, n_jobs: int | None
+) -> tuple[SparseModel, float]:
+    """Solve Problem 4 on the lesson's rows, which are also the landmarks. Returns the model and its certified gap."""
+    landmarks = choose_landmarks(lesson.X, similarity, "random", max_landmarks, lesson.seed)
+    design = Design(Space.fit(similarity, lesson, landmarks), lesson)
+    # Few rows cost little to get wrong, and would all be given up to a fixed penalty.
+    lam = max(LAM * min(1, len(lesson.y) / 500), 10 * LAMBDA_FLOOR)
+    if len(lesson.classes) == 2:
+        problems: list[Problem] = [_graded(design.features[0], gains, lam, lesson.seed)]
+    else:
+        problems = design.problems(lesson.y, lesson.weights, Penalty(lam))
+    solutions = map_threads(solver.solve, problems, n_jobs, "Fitting")
+    model = SparseModel.of(design.space, np.array([solution.coef for solution in solutions]))
+    return model, max(solution.gap for solution in solutions)
+
+
+def _graded(features: Array, gains: Array, lam: float, seed: int) -> Penalised:
+    """The program for two classes, whose scores should also rank the rows, even if all of them get one class.
+
+    A row's margin is its log odds, and so is that of the difference of two random rows. Dividing by the margin gives
+    each such demand the usual form.
+    """
+    odds = np.diff(np.log(gains + LEAST_PROBABILITY))[:, 0]
+    first, second = np.random.default_rng(seed).permutation(len(odds))[: len(odds) // 2 * 2].reshape(2, -1)
+    gaps = odds[first] - odds[second]
+    told = np.abs(gaps) > LEAST_GAP
+    rows = np.vstack([features, features[first[told]] - features[second[told]]])
+    wanted = np.append(odds, gaps[told])
+    margins = np.maximum(np.abs(wanted), LEAST_GAP)
+    rows /= margins[:, None]
+    return Penalised(rows, np.where(wanted > 0, 1.0, -1.0), margins, np.full(features.shape[1], lam))
