@@ -25,7 +25,11 @@ from daframe.methods.tuning.path import PathCandidate
 from daframe.solvers.auto import Auto
 
 GRIDS = [("moons", 300), ("moons", 1000), ("50-d", 300), ("50-d", 1000), ("wine", 1000)]
-LONG_GRID = {"lam": [0.3, 1, 3], "pair_weight": [0.01, 0.03, 0.1, 0.3, 1]}
+SETTINGS = {
+    "default": {},
+    "3 λ × 5 C": {"lam": [0.3, 1, 3], "pair_weight": [0.01, 0.03, 0.1, 0.3, 1]},
+    "12 λ, 10% apart": {"lam": list(0.3 * 1.1 ** np.arange(12)), "pair_weight": 0.01},
+}
 
 
 def timed(function, *arguments, clock=time.process_time, **keywords):
@@ -63,12 +67,12 @@ def grid() -> None:
     print("|---|--:|---|--:|--:|--:|--:|---|")
     for data, n in GRIDS:
         X, y, X_target = domains(data, n, seed=0)
-        for name, settings in ("default", {}), ("3 λ × 5 C", LONG_GRID):
+        for name, settings in SETTINGS.items():
 
             def fit(X=X, y=y, X_target=X_target, settings=settings, **more):
                 return SimilarityClassifier(matcher="hungarian", **settings, **more).fit(X, y, X_target=X_target)
 
-            if settings and n > 300 and data != "moons":
+            if settings and n > 300:
                 continue
             seconds, model = timed(fit)
             cold_seconds, cold = timed(fit, solver=Cold())
@@ -118,12 +122,12 @@ def matching() -> None:
 
 
 def jobs() -> None:
-    """A tuned fit of five classes, by the wall clock."""
-    X, _, X_target = synthetic(300)
-    y, coefs = X[:, :5].argmax(axis=1), []
+    """A tuned fit of three classes, by the wall clock."""
+    X = synthetic(1000)[0]
+    y, coefs = X[:, :3].argmax(axis=1), []
     for n_jobs in 1, -1:
-        model = SimilarityClassifier(matcher="hungarian", n_jobs=n_jobs)
-        seconds, _ = timed(model.fit, X, y, X_target=X_target, clock=time.perf_counter)
+        model = SimilarityClassifier(n_jobs=n_jobs)
+        seconds, _ = timed(model.fit, X, y, clock=time.perf_counter)
         coefs.append(model.coef_)
         print(f"n_jobs={n_jobs} on {os.cpu_count()} cores: {seconds:.1f} s")
     print("Identical coefficients:", np.array_equal(*coefs))

@@ -18,6 +18,13 @@ LAMBDA_FLOOR = 1e-4
 FREE_RADIUS = 1e5
 
 
+def product(matrix: Array, vector: Array) -> Array:
+    """matrix @ vector. A solution has few non-zeros, and then most of a large matrix needn't be read."""
+    if matrix.size > 200_000 and len(used := np.flatnonzero(vector)) < len(vector) / 40:
+        return matrix[:, used] @ vector[used]
+    return matrix @ vector
+
+
 @dataclass(frozen=True, eq=False)
 class Problem(ABC):
     """A weighted hinge loss without intercept.
@@ -53,11 +60,11 @@ class Problem(ABC):
 
     def losses(self, coef: Array) -> Array:
         """Each row's hinge loss, [1 − (Aα)_i]₊."""
-        return np.maximum(1 - self.signs * (self.features @ coef), 0)
+        return np.maximum(1 - self.signs * product(self.features, coef), 0)
 
     def correlations(self, dual: Array) -> Array:
         """Aᵀu: how fast each coefficient lowers the loss."""
-        return (self.signs * dual) @ self.features
+        return product(self.features.T, self.signs * dual)
 
     def certify(self, coef: Array, dual: Array) -> tuple[float, float]:
         """The objective at a feasible `coef`, and a bound on its error relative to max(objective, `unit`)."""

@@ -19,6 +19,17 @@ def test_objectives_by_hand():
     assert WorstMargin(FEATURES, SIGNS, COSTS, 10.0, None).objective(coef) == 2.5 + 15
 
 
+def test_sparse_vectors_on_a_large_matrix():
+    rng = np.random.default_rng(0)
+    features, signs = rng.normal(size=(600, 500)), rng.choice([-1, 1], 600)
+    problem = Constrained(features, signs, np.ones(600), 1.0)
+    for used in [], [3, 499]:
+        coef, dual = np.zeros(500), np.zeros(600)
+        coef[used], dual[used] = -2, 1
+        assert problem.losses(coef) == pytest.approx(np.maximum(1 - signs * (features @ coef), 0))
+        assert problem.correlations(dual) == pytest.approx((signs * dual) @ features)
+
+
 def test_a_row_without_cost_is_never_the_worst():
     assert WorstMargin(FEATURES, SIGNS, COSTS, 10.0, None).objective(np.array([1.0, 2.0])) == 0
 

@@ -14,6 +14,7 @@ from scipy.optimize import minimize_scalar
 
 from daframe.arrays import Array
 from daframe.solvers.native.program import Loss
+from daframe.solvers.problems import product
 
 #: A round keeps this many rows, and this many more for each non-zero coefficient.
 BASE_ROWS, ROWS_PER_COEFFICIENT = 1000, 8
@@ -39,7 +40,7 @@ def by_sampling(loss: Loss, coef: Array | None, near: bool, solve: Solve, weight
         coef = solve(_first_sample(loss, draws), None, False)[0]
 
     # Each round is built around `centre`, and expects residuals to move by about `uncertainty`.
-    centre, residuals = coef, loss.targets - loss.matrix @ coef
+    centre, residuals = coef, loss.targets - product(loss.matrix, coef)
     on_margin, uncertainty = np.abs(residuals) < ZERO, np.full(len(jumps), 0.3)
     slopes, gradient = np.zeros(len(jumps)), np.zeros(len(coef))
     patience, last_misplaced = 1.0, 2 * n
@@ -54,7 +55,7 @@ def by_sampling(loss: Loss, coef: Array | None, near: bool, solve: Solve, weight
         stand_in = _stand_in(loss, rows, chances[rows], above[rows], slopes, gradient)
         coef, multipliers = solve(stand_in, coef, False)
 
-        reached = loss.targets - loss.matrix @ coef
+        reached = loss.targets - product(loss.matrix, coef)
         misplaced = np.count_nonzero((np.where(above, reached, -reached) < ZERO) & (chances < 1) & (jumps > 0))
         if not misplaced:
             slopes[rows] = multipliers[:-1]

@@ -13,6 +13,7 @@ from scipy.linalg import lapack
 from daframe.arrays import Array
 from daframe.solvers.native.pivots import INACCURATE, OPTIMAL, UNFINISHED, pivot
 from daframe.solvers.native.program import Program
+from daframe.solvers.problems import product
 
 #: Targets grow by distinct shares up to this, so that no ties are left to cycle on. The answer is for the true ones.
 PERTURBATION = 1e-8
@@ -32,7 +33,7 @@ class Guess(NamedTuple):
     def near(cls, program: Program, coef: Array) -> "Guess":
         """The basis of a vertex of this program, or of one with other slopes or with targets of other signs."""
         columns = np.flatnonzero(coef)
-        distances = np.abs(np.abs(program.matrix @ coef) - np.abs(program.targets))
+        distances = np.abs(np.abs(product(program.matrix, coef)) - np.abs(program.targets))
         rows = np.flatnonzero(distances < 1e-7)
         if len(rows) < len(columns):
             rows = np.argsort(distances)[: len(columns)]
@@ -99,7 +100,7 @@ class Simplex:
                 return
         k = self.size = len(support)
         self.support[:k], self.margin[:k] = support, margin
-        self.edges[:k, :k], self.columns[:k] = -inverse.T, matrix.take(support, axis=1).T
+        self.edges[:k, :k], self.columns[:k] = -inverse.T, matrix[:, support].T
         moves = inverse @ matrix[margin]
         self.norms += np.einsum("sj,sj->j", moves, moves)
 
