@@ -62,4 +62,6 @@ def load_results(name: str | None = "daframe", output_dir: str | Path = "outputs
     store = open_store(output_dir, create=False)
     if name is None:
         name = folders.manifest(find_run("latest", output_dir))["experiment"]
-    return store.results(name)
+    results = store.results(name)
+    store.disconnect()
+    return results

@@ -43,7 +43,8 @@ def metrics(result: Result) -> list[Metric]:
 
 def datasets(result: Result) -> list[DatasetInput]:
     """With daframe's digests, which cover every row; MLflow's own look at the first rows only."""
-    source = json.dumps({"tags": {key: _text(value) for key, value in result.config["dataset"].items()}})
+    # Runs with other settings share an entry if its rows are the same, so it can't hold the settings.
+    source = json.dumps({"tags": {"dataset": result.config["dataset"]["name"]}})
     return [
         DatasetInput(
             Dataset(f"{result.config['dataset']['name']} {part}", value[:36], "code", source),

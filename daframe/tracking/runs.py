@@ -2,7 +2,7 @@
 
 import traceback
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 
 import psutil
 from mlflow.entities import Run, RunTag
+from mlflow.exceptions import MlflowException
 
 from daframe.errors import DaframeError
 from daframe.experiment.result import Result
@@ -34,11 +35,18 @@ class OpenRun:
         folders.write_result(result, self.folder)
         pyfunc.save(result.predictor, self.folder / folders.MODEL, self.id)
         tags = {DATA: provenance.data_digest(result.config, result.digests), "oracle": str(result.oracle).lower()}
-        client = self.store.client
-        client.log_batch(self.id, records.metrics(result), tags=[RunTag(*tag) for tag in tags.items()])
-        client.log_inputs(self.id, records.datasets(result))
+        self.store.client.log_batch(self.id, records.metrics(result), tags=[RunTag(*tag) for tag in tags.items()])
+        self.log_datasets(result)
         folders.seal(result, self.folder)
         self.end("FINISHED")
+
+    def log_datasets(self, result: Result) -> None:
+        """MLflow fails one of two runs that bring the same new dataset at once. That can happen once a dataset."""
+        datasets = records.datasets(result)
+        for _ in datasets:
+            with suppress(MlflowException):
+                return self.store.client.log_inputs(self.id, datasets)
+        return self.store.client.log_inputs(self.id, datasets)
 
     def fail(self, message: str, details: str = "") -> None:
         folders.unseal(self.folder)

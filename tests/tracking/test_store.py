@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -90,6 +91,20 @@ def test_awkward_keys_and_values_lose_nothing(store):
     assert len(set(data.params.values())) == 4
     history = store.client.get_metric_history(run.id, records.safe_key("curve/loss/K (st)"))
     assert sorted((point.step, point.value) for point in history) == [(0, 3), (3, 1)]
+
+
+def test_runs_that_bring_the_same_new_dataset_at_once_all_keep_it(store):
+    together = threading.Barrier(4)
+
+    def log(_):
+        with started(store, "racing") as run:
+            for digest in "abcde":
+                together.wait(30)
+                run.log_datasets(Result({"dataset": {"name": "moons"}}, digests={"source": digest}))
+        return len(store.client.get_run(run.id).inputs.dataset_inputs)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(log, range(4))) == [5] * 4
 
 
 def test_only_runs_whose_process_is_gone_are_reaped(store):
