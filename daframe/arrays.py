@@ -7,6 +7,7 @@ import numpy as np
 import psutil
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.metrics.pairwise import euclidean_distances
 
 from daframe.errors import DaframeError
 
@@ -53,6 +54,19 @@ def distinct_rows(X: Matrix) -> tuple[Array, Array]:
         rows = np.ascontiguousarray(X + 0.0)  # Adding zero gives −0 the bytes of 0.
         keys = rows.view(np.dtype((np.void, rows.shape[1] * rows.itemsize))).ravel()
     return np.unique(keys, return_index=True, return_inverse=True)[1:]
+
+
+def squared_distances(X: Matrix, Y: Matrix) -> Array:
+    """Between each row of X and each row of Y. scikit-learn's checks of its input take longer than a small solve."""
+    if sparse.issparse(X) or sparse.issparse(Y):
+        return euclidean_distances(X, Y, squared=True)
+    # Expanding the square loses all digits on rows far from the origin.
+    centre = Y.mean(axis=0, dtype=np.float64)
+    X, Y = X - centre, Y - centre
+    values = X @ (-2 * Y.T)
+    values += np.einsum("ij,ij->i", X, X)[:, None]
+    values += np.einsum("ij,ij->i", Y, Y)
+    return np.maximum(values, 0, out=values)
 
 
 def chunks(n_rows: int, width: int) -> Iterator[slice]:

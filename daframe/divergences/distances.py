@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from daframe.arrays import Array, Matrix, require_memory
+from daframe.arrays import Array, Matrix, require_memory, squared_distances
 from daframe.divergences.base import SampledDivergence
 from daframe.divergences.features import relative_distances
 from daframe.registry import register
-from daframe.similarities.distances import squared_distances
 
 
 @register("divergence", "mmd")

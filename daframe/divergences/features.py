@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from daframe.arrays import Array, Matrix
-from daframe.similarities.distances import squared_distances
+from daframe.arrays import Array, Matrix, squared_distances
 
 #: Widths, as multiples of the median distance.
 MULTIPLES = (1.0, 0.4, 0.16)

@@ -7,9 +7,8 @@ from numbers import Integral
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.metrics.pairwise import euclidean_distances
 
-from daframe.arrays import Array, Matrix, require_memory, sample_rows
+from daframe.arrays import Array, Matrix, require_memory, sample_rows, squared_distances
 from daframe.errors import DaframeError
 
 #: Rows → their similarities to the landmarks.
@@ -64,5 +63,5 @@ class SubsetMatcher(Matcher):
         source, target = sample_rows(X, sizes[0], rng), sample_rows(X_target, sizes[1], rng)
         n, m = source.shape[0], target.shape[0]
         require_memory(4 * n * m, f"Matching {n:,} rows with {m:,}", "Lower matcher.size.")
-        rows, columns, weights = self.match(euclidean_distances(project(source), project(target), squared=True), rng)
+        rows, columns, weights = self.match(squared_distances(project(source), project(target)), rng)
         return Pairs(source[rows], target[columns], weights)

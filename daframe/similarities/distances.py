@@ -7,23 +7,15 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.metrics.pairwise import euclidean_distances, manhattan_distances
+from sklearn.metrics.pairwise import manhattan_distances
 
-from daframe.arrays import Array, Matrix, distinct_rows, sample_rows
+from daframe.arrays import Array, Matrix, distinct_rows, sample_rows, squared_distances
 from daframe.errors import DaframeError
 from daframe.registry import register
 from daframe.similarities.base import Similarity
 from daframe.task import Task
 
 ROWS_FOR_WIDTH = 500
-
-
-def squared_distances(X: Matrix, Y: Matrix) -> Array:
-    if not (sparse.issparse(X) or sparse.issparse(Y)):
-        # scikit-learn expands the square, which loses all digits on rows far from the origin.
-        centre = Y.mean(axis=0)
-        X, Y = X - centre, Y - centre
-    return euclidean_distances(X, Y, squared=True)
 
 
 def l1_distances(X: Matrix, Y: Matrix) -> Array:
