@@ -16,7 +16,7 @@ from daframe.transfer.alignment import (
     separation,
 )
 from daframe.transfer.embedding import Embedding, sphere
-from daframe.transfer.learners import Learners, unprojected
+from daframe.transfer.learners import EAGER, Learners, unprojected
 from daframe.transfer.sample import Sample
 from daframe.transfer.shares import estimate_shares, pull, tilt
 
@@ -112,6 +112,11 @@ def vote(source: Sample, question: Question) -> Votes:
         views |= _turned(rows, weights, views, n_target, question.seed)
 
     learners = Learners(source, rows, views.get("moments", asked), question.seed)
+    distance, shifted = 0.0, False
+    if n_target:
+        shares, distance, shifted = _test_shift(source, learners, target, shares, known=question.shares is not None)
+    if not shifted:
+        learners.narrow(*EAGER)
     unaligned, directions = learners.predict(asked), None
     if embedding.basis is not None:
         unaligned["plain"], directions = unprojected(source, embedding.scaling, question.X, question.seed)
@@ -119,9 +124,6 @@ def vote(source: Sample, question: Question) -> Votes:
     # Without a shift the source's error is the error, and only its sampling noise excuses a worse learner.
     merits = learners.merits(tuple(unaligned), np.sqrt((least * (1 - least) + 0.01) / source.size))
     held_out = np.tensordot(merits, np.array([learner.held_out for learner in learners.all.values()]), 1)
-    distance, shifted = 0.0, False
-    if n_target:
-        shares, distance, shifted = _test_shift(source, learners, target, shares, known=question.shares is not None)
 
     ratios = shares / source.shares
     if shifted:

@@ -18,8 +18,9 @@ from daframe.transfer.ridge import KernelFeatures, Ridge, RidgeFit
 from daframe.transfer.sample import Sample
 
 CENTRES = 500
-#: Narrower kernels are tried in turn for as long as each cuts the leave-one-out loss to this part.
-GAMMAS, WORTHWHILE = (1.0, 4.0, 16.0, 64.0), 0.9
+#: Arguments of `Learners.narrow`. A narrow kernel suffers more from a shift, so there it must gain more.
+CAUTIOUS, EAGER = (4.0, 0.9), (2.0, 0.995)
+MAX_GAMMA = 256
 SMOOTH_PENALTY = 3.0
 ANGULAR_C, PLAIN_C = 3.0, 10.0
 MAX_CELLS = 2**25
@@ -73,26 +74,36 @@ class Learners:
     rows as they are, which extrapolates. The logistic ones borrow the held-out predictions of linear ridge regression.
     """
 
+    features: KernelFeatures
+
     def __init__(self, source: Sample, rows: Array, others: Array, seed: int) -> None:
-        on_sphere = sphere(rows)
+        self.source, self.on_sphere = source, sphere(rows)
         count = max(CENTRES, min(len(rows) // 8, 1000))
-        centres = sample_rows(np.concatenate([on_sphere, sphere(others)]), count, seed)
-        best = np.inf
-        for gamma in GAMMAS:
-            features = KernelFeatures(centres, gamma)
-            values = features(on_sphere)
-            ridge = Ridge(values, source.indicators, source.counts, source.left_out)
-            fit = ridge.fit()
-            if fit.loss + 0.005 > WORTHWHILE * best:
-                break
-            best, self.features, self.source_features, chosen = fit.loss, features, values, (fit, ridge)
-        self.all = {
-            "kernel": Learner.of(chosen[0], source),
-            "smooth": Learner.of(chosen[1].fit([SMOOTH_PENALTY]), source),
-        }
-        for name, X, C in (("angular", on_sphere, ANGULAR_C), ("plain", rows, PLAIN_C)):
+        self.centres = sample_rows(np.concatenate([self.on_sphere, sphere(others)]), count, seed)
+        self.all: dict[str, Learner] = {}
+        self.loss = np.inf
+        self._try(1.0)
+        self.narrow(*CAUTIOUS)
+        for name, X, C in (("angular", self.on_sphere, ANGULAR_C), ("plain", rows, PLAIN_C)):
             proxy = Learner.of(Ridge(X, source.indicators, source.counts, source.left_out).fit(), source)
             self.all[name] = Learner(logistic(X, source, C).predict_proba, proxy.held_out, proxy.error)
+
+    def narrow(self, factor: float, worthwhile: float) -> None:
+        """Multiply the kernel's γ by `factor` for as long as that cuts the leave-one-out loss to this part."""
+        while factor * self.features.gamma <= MAX_GAMMA and self._try(factor * self.features.gamma, worthwhile):
+            pass
+
+    def _try(self, gamma: float, worthwhile: float = 1.0) -> bool:
+        source, features = self.source, KernelFeatures(self.centres, gamma)
+        values = features(self.on_sphere)
+        ridge = Ridge(values, source.indicators, source.counts, source.left_out)
+        fit = ridge.fit()
+        # The margin keeps a loss that is already near zero from buying a narrower kernel.
+        if fit.loss + (1 - worthwhile) / 20 > worthwhile * self.loss:
+            return False
+        self.loss, self.features, self.source_features = fit.loss, features, values
+        self.all |= {"kernel": Learner.of(fit, source), "smooth": Learner.of(ridge.fit([SMOOTH_PENALTY]), source)}
+        return True
 
     def predict(self, rows: Array) -> dict[str, Array]:
         on_sphere = sphere(rows)

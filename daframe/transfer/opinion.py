@@ -112,7 +112,11 @@ def consult(task: Task, recipe: Recipe) -> Opinion:
         firmness = graph.FIRMNESS if recipe.shares is None else 0.9
         spread = graph.propagate(voted[:n_target], aligned[:n_target], coupling, votes.shares, firmness, y_known)
         if spread is not None:
-            X, voted, beliefs = X[:n_target], voted[:n_target], spread
+            beliefs = spread
+    if votes.shifted:
+        # Source rows are then a poor stand-in for the target's, and must not outnumber a full sample of those.
+        beliefs = beliefs[: max(n_target, recipe.max_target_rows)]
+        X, voted = X[: len(beliefs)], voted[: len(beliefs)]
     beliefs[mine] = np.eye(source.n_classes)[y_known]
     shares = votes.shares
     if votes.shifted and recipe.shares is None:

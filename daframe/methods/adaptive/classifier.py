@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from daframe.diagnostics.accuracy import assess
 from daframe.errors import DaframeError, unknown
 from daframe.methods.adaptive import calibration
 from daframe.methods.adaptive.similarity import own_similarity
-from daframe.methods.adaptive.student import LAM, distil, lesson_of
+from daframe.methods.adaptive.student import LAM, LANDMARKS, distil, lesson_of
 from daframe.methods.base import SimilarityMethod
 from daframe.methods.similarity_classifier import SimilarityClassifier
 from daframe.registry import make, register
@@ -26,7 +26,7 @@ from daframe.transfer import Recipe, consult
 from daframe.transfer.shares import tilt
 
 #: With fewer target rows than this, source rows make up the number that the final classifier learns from.
-ROWS_TO_LEARN_FROM = 4000
+ROWS_TO_LEARN_FROM = 10_000
 
 
 @register("method", "adaptive")
@@ -50,6 +50,7 @@ class AdaptiveClassifier(SimilarityMethod):
     propagate : bool
         Whether the target's neighbourhood graph may be used.
     max_landmarks : int
+        Candidates for the final classifier. It takes 500, or one for every eight rows if that is more, up to this.
     solver : str, mapping or Solver
     class_weight : dict, "balanced" or None
         The cost of missing a row of each class. "balanced" aims at the target's balanced accuracy.
@@ -81,7 +82,7 @@ class AdaptiveClassifier(SimilarityMethod):
         class_shares: Any = None,
         align: bool = True,
         propagate: bool = True,
-        max_landmarks: int = 500,
+        max_landmarks: int = 1000,
         solver: Any = "auto",
         class_weight: Any = None,
         preprocessor: Any = None,
@@ -102,6 +103,8 @@ class AdaptiveClassifier(SimilarityMethod):
     def check_parts(self) -> None:
         if self.similarity is not None:
             as_similarity(self.similarity)
+        if not isinstance(self.max_landmarks, Integral) or self.max_landmarks < 1:
+            raise DaframeError(f"max_landmarks must be a positive whole number, not {self.max_landmarks!r}.")
         make("solver", self.solver).require(Penalised, "method=adaptive")
 
     def predict_proba(self, X: Any) -> Array:
@@ -147,7 +150,7 @@ class AdaptiveClassifier(SimilarityMethod):
         variants = as_similarity(self.similarity).variants(lesson)
         if len(variants) == 1:
             return variants[0]
-        settings = {"max_landmarks": self.max_landmarks, "solver": self.solver, "n_jobs": self.n_jobs}
+        settings = {"max_landmarks": min(self.max_landmarks, LANDMARKS), "solver": self.solver, "n_jobs": self.n_jobs}
         return SimilarityClassifier(self.similarity, lam=LAM, **settings).fit_task(lesson).similarity_
 
     def _given_shares(self, task: Task) -> Array | None:

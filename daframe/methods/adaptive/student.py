@@ -11,6 +11,8 @@ from daframe.task import Task
 
 #: λ for 500 rows or more. The labels are a smooth function of the rows, so there is little noise to ignore.
 LAM = 0.07
+LANDMARKS = 500
+MAX_PAIRS = 1000
 #: The least weight of a row, relative to one whose class is certain.
 LEAST_WEIGHT = 0.05
 #: Odds are capped at 1 / this, and log odds that differ by less than `LEAST_GAP` are not told apart.
@@ -28,7 +30,8 @@ def distil(
     lesson: Task, gains: Array, similarity: Similarity, max_landmarks: int, solver: Solver, n_jobs: int | None
 ) -> tuple[SparseModel, float]:
     """Solve Problem 4 on the lesson's rows, which are also the landmarks. Returns the model and its certified gap."""
-    landmarks = choose_landmarks(lesson.X, similarity, "random", max_landmarks, lesson.seed)
+    count = min(max_landmarks, max(LANDMARKS, len(lesson.y) // 8))
+    landmarks = choose_landmarks(lesson.X, similarity, "random", count, lesson.seed)
     design = Design(Space.fit(similarity, lesson, landmarks), lesson)
     # Few rows cost little to get wrong, and would all be given up to a fixed penalty.
     lam = max(LAM * min(1, len(lesson.y) / 500), 10 * LAMBDA_FLOOR)
@@ -48,7 +51,7 @@ def _graded(features: Array, gains: Array, lam: float, seed: int) -> Penalised:
     each such demand the usual form.
     """
     odds = np.diff(np.log(gains + LEAST_PROBABILITY))[:, 0]
-    first, second = np.random.default_rng(seed).permutation(len(odds))[: len(odds) // 2 * 2].reshape(2, -1)
+    first, second = np.random.default_rng(seed).permutation(len(odds))[: 2 * min(len(odds) // 2, MAX_PAIRS)].reshape(2, -1)
     gaps = odds[first] - odds[second]
     told = np.abs(gaps) > LEAST_GAP
     rows = np.vstack([features, features[first[told]] - features[second[told]]])
