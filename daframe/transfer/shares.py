@@ -5,6 +5,7 @@ from scipy import linalg
 from scipy.special import erfcx
 
 from daframe.arrays import Array
+from daframe.transfer.alignment import rotated
 from daframe.transfer.sample import Sample
 
 #: The prior on the target's shares is a Dirichlet law around the source's, worth this many rows a class.
@@ -17,7 +18,8 @@ def estimate_shares(source: Sample, rows: Array, target: Array, drifts: bool = T
     That difference is modelled as a change of shares times the class means, plus sampling noise, plus a drift of the
     features. The drift's size is fitted by maximum likelihood, mostly from the directions that no change of shares can
     produce. So the more else has moved, the less of a move towards a class is put down to its share. A column that
-    moved far more than the rest, as a placeholder value makes it, gets a variance of its own.
+    moved far more than the rest, as a placeholder value makes it, gets a variance of its own, unless the columns
+    are mere axes.
 
     Parameters
     ----------
@@ -39,11 +41,11 @@ def estimate_shares(source: Sample, rows: Array, target: Array, drifts: bool = T
     drift = scatter + (len(shares) - 2) ** 2 * (means.T * shares) @ means
     sizes = np.append(0, np.geomspace(noise / 10, 100, 40) if drifts else [])
     own = np.zeros(width)
-    for _ in range(3 if drifts else 1):
+    for _ in range(3 if drifts and not rotated(rows, target) else 1):
         spectrum, basis = linalg.eigh(drift, noise * scatter + means.T @ prior @ means + np.diag(own))
-        rotated, variances = basis.T @ moved, 1 + sizes[:, None] * np.maximum(spectrum, 0)
-        best = np.argmin((np.log(variances) + rotated**2 / variances).sum(axis=1))
-        change = prior @ means @ basis @ (rotated / variances[best])
+        turned, variances = basis.T @ moved, 1 + sizes[:, None] * np.maximum(spectrum, 0)
+        best = np.argmin((np.log(variances) + turned**2 / variances).sum(axis=1))
+        change = prior @ means @ basis @ (turned / variances[best])
         own = np.maximum((moved - change @ means) ** 2 - 4 * (sizes[best] + noise) * np.diag(drift), 0)
     explained = ((prior @ means @ basis) ** 2 / variances[best]).sum(axis=1)
     deviation = np.sqrt(np.maximum(np.diag(prior) - explained, 1e-12))

@@ -51,7 +51,9 @@ def _graded(features: Array, gains: Array, lam: float, seed: int) -> Penalised:
     each such demand the usual form.
     """
     odds = np.diff(np.log(gains + LEAST_PROBABILITY))[:, 0]
-    first, second = np.random.default_rng(seed).permutation(len(odds))[: 2 * min(len(odds) // 2, MAX_PAIRS)].reshape(2, -1)
+    first, second = (
+        np.random.default_rng(seed).permutation(len(odds))[: 2 * min(len(odds) // 2, MAX_PAIRS)].reshape(2, -1)
+    )
     gaps = odds[first] - odds[second]
     told = np.abs(gaps) > LEAST_GAP
     rows = np.vstack([features, features[first[told]] - features[second[told]]])
