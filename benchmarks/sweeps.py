@@ -54,7 +54,7 @@ def overhead(jobs: int = 100) -> None:
 
 
 def workers(jobs: int = 24) -> None:
-    line = f"-m method=sf_pairs dataset.n=2000 diagnostics=false seed=range({jobs})"
+    line = f"-m method=sf_pairs dataset.n=2000 matcher.draws=18 diagnostics=false seed=range({jobs})"
     clocks = []
     for count in (1, 2):
         with TemporaryDirectory() as folder:
