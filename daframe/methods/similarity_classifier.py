@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Tags
 
-from daframe.arrays import Matrix
+from daframe.arrays import Array, Matrix
 from daframe.core import Space, SparseModel, choose_landmarks, map_threads
 from daframe.core.design import Design, Pairing, Penalty
 from daframe.core.parallel import count_workers
@@ -139,7 +139,9 @@ class SimilarityClassifier(SimilarityMethod):
                 raise DaframeError(f"{name_of(part)} needs unlabelled target rows: call fit(X, y, X_target=...).")
 
         landmarks = self._landmarks(task.X, similarity, task.seed)
-        self.similarity_, self.validation_, self.held_out_ = variants[0], [], None
+        self.similarity_ = variants[0]
+        self.validation_: list[dict[str, Any]] = []
+        self.held_out_: tuple[Array, Array] | None = None
         tuned = None
         if not isinstance(validator, NoValidation):
             tuned = self._tune(task, variants, landmarks, grid, pairing, solver, validator)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 #: The paper's own figures, shown beside ours.
-PAPER_ANGLES = (20, 30, 40, 50, 60, 70, 80, 90)
+PAPER_ANGLES: tuple[float, ...] = (20, 30, 40, 50, 60, 70, 80, 90)
 PAPER = {
     "d_H": (0.58, 1.16, 1.31, 1.34, 1.34, 1.32, 1.33, 1.31),
     "Problem 4, K": (88, 70, 59, 47, 34, 23, 21, 19),
