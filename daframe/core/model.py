@@ -7,6 +7,8 @@ import numpy as np
 from daframe.arrays import Array, Matrix, chunks
 from daframe.core.space import Space, combine
 
+SCORE_BITS = 34
+
 
 @dataclass(frozen=True)
 class SparseModel:
@@ -40,5 +42,14 @@ class SparseModel:
         scores = np.zeros((X.shape[0], len(self.coef)))
         if self.support.size:
             for rows in chunks(X.shape[0], max(self.support.size * len(self.space.similarities), X.shape[1] // 8)):
-                scores[rows] = combine(self.space.features(X[rows]), self.coef)
+                scores[rows] = self._block(X[rows])
         return scores
+
+    def _block(self, X: Matrix) -> Array:
+        scores = combine(self.space.features(X), self.coef)
+        if len(self.coef) == 1:
+            return scores
+        # A training row can lie exactly on the margins of two classes. Round-off, which varies with the batch, must not
+        # be what breaks that tie.
+        mantissas, exponents = np.frexp(scores)
+        return np.ldexp(np.round(mantissas * 2**SCORE_BITS), exponents - SCORE_BITS)
