@@ -43,6 +43,8 @@ def main(request: Request) -> int:
     print(f"\nRun          {done.run_id}")
     print(f"Predictions  {folder / 'predictions.csv'}")
     print(f"Report       {folder / 'report.html'}")
+    if "to_label" in done.tables:
+        print(f"To label     {folder / 'to_label.csv'}")
     return 0
 
 

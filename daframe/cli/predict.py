@@ -32,16 +32,17 @@ def main(argv: list[str]) -> int:
     out, file = local_path(arguments.out), local_path(arguments.file)
     if out.exists() and file.exists() and out.samefile(file):
         raise DaframeError(f"--out is the input file, {file.name}. Choose another name.")
-    predictor = load_model(find_run(arguments.run, arguments.output_dir) / "model")
+    folder = find_run(arguments.run, arguments.output_dir)
+    predictor = load_model(folder / "model")
     settings = {key: value for key in READING if (value := getattr(arguments, key)) is not None}
     try:
         rows, notes = read_new_rows(arguments.file, predictor.preprocessor, settings)
+        prepared = predictor.prepare(rows)
     except DaframeError as error:
         message = str(error)
         for key in READING:
             message = message.replace(f"dataset.{key}", f"--{key.replace('_', '-')}")
-        raise DaframeError(message) from error
-    prepared = predictor.prepare(rows)
+        raise DaframeError(f"{message} The model is that of the run {folder.parent.name}/{folder.name}.") from error
     predictions = predictor.predict(rows, prepared)
     try:
         out.parent.mkdir(parents=True, exist_ok=True)

@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import joblib
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -108,6 +109,8 @@ def join(parts: list[Part]) -> Domains:
         elif part.role != "source":
             scored = classes.compare(y, labels, "test file" if part.role == "test" else "target", notes)
             others |= {f"X_{part.role}": part.content.rows, f"y_{part.role}": scored}
+    if joblib.hash(X) == joblib.hash(others["X_target"]):
+        notes.append("The target has exactly the source's rows, so every score on it is a score on the training rows.")
     origins = [part.origin for part in sources]
     names = [Path(origin).name for origin in origins]
     names = names if len(set(names)) == len(set(origins)) else origins

@@ -34,6 +34,8 @@ class Domains:
         labels, and stored with the model. None where the rows already are finite numbers.
     id_column
         The column that names the rows; it is copied to the predictions.
+    file_rows
+        Where the target is only a part of its file, each row's number there, counted from 1 below the header.
     pairs
         Source rows and their own images in the target, for the `perfect` matcher.
     densities
@@ -53,6 +55,7 @@ class Domains:
     sources: Array | None = None
     preprocessor: Any = None
     id_column: str | None = None
+    file_rows: Array | None = None
     pairs: tuple[Array, Array] | None = None
     densities: Any = None
     notes: list[str] = field(default_factory=list)

@@ -117,18 +117,23 @@ class Files(Dataset):
 
     def load(self, seed: int) -> Domains:
         if not self.source or (self.target is None and self.domain is None):
-            raise DaframeError("dataset=files needs dataset.source, and dataset.target or dataset.domain.")
+            raise DaframeError(
+                "dataset=files needs dataset.source, and dataset.target or dataset.domain. "
+                "Name a file twice if its variables or sheets hold both domains."
+            )
         if self.domain is None and (self.source_domain is not None or self.target_domain is not None):
             raise DaframeError("dataset.source_domain and target_domain need dataset.domain, the column they are in.")
         check_scaling(self.scaling)
         parts, reading = self._read()
         first = parts[0].content
         roles = self._roles(first) if isinstance(first.rows, pd.DataFrame) else None
+        file_rows = None
         if roles is not None:
             for part in parts:
                 part.align(first, roles, self.target_label)
             if roles.domain is not None:
                 parts = split_domains(parts, roles.domain, as_list(self.source_domain), as_list(self.target_domain))
+                file_rows = next(part for part in parts if part.role == "target").content.rows.index.to_numpy() + 1
         elif keys := [key for key in (*TABLE_KEYS, "missing") if as_list(getattr(self, key))]:
             raise DaframeError(f"dataset.{keys[0]} is for tables, and {first.name} is a matrix.")
         assign_classes(parts, self.threshold, self.classes, as_list(self.missing))
@@ -136,7 +141,7 @@ class Files(Dataset):
             preparation, id_column = prepare_matrices(parts, self.scaling, reading), None
         else:
             preparation, id_column = prepare_tables(parts, roles, self.scaling, reading)
-        return replace(join(parts), preprocessor=preparation, id_column=id_column)
+        return replace(join(parts), preprocessor=preparation, id_column=id_column, file_rows=file_rows)
 
     def _read(self) -> tuple[list[Part], dict[str, Any]]:
         """Every file, and the options for reading further files of the target."""

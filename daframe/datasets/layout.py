@@ -61,6 +61,11 @@ class Part:
                 f"{content.name} has no header with the columns of {first.name} ({listed(roles.columns)}). Add one."
             )
         rows = by_position(rows, roles.layouts)
+        if roles.positional and roles.label is not None and roles.label not in rows.columns:
+            content.notes.append(
+                f"{content.name} has no header and fewer columns than {first.name}, so it is read as lacking the label "
+                f"(column {roles.label}). If it lacks another column instead, its features are misplaced."
+            )
         label = roles.label
         if target_label is not None and self.role == "target":
             label = cells.locate(target_label, list(rows.columns), f"label column of {content.name}:")

@@ -86,10 +86,11 @@ def _accuracy_reasons(evidence: Evidence) -> list[tuple[int, str]]:
     poor, aside = UNRELIABLE, ""
     if evidence.costly:
         poor, aside = CAREFUL, " The given costs or threshold trade accuracy away on purpose."
-    if constant is not None and value <= constant + MIN_GAIN * (1 - constant):
+    # On an audit's few rows, a guess can draw level by luck.
+    if constant is not None and (high if evidence.audited else value) <= constant + MIN_GAIN * (1 - constant):
         return [(poor, f"{stated} is {'hardly' if value > constant else 'no'} better than {guess}.{aside}")]
     if low < 0.5:
-        return [(poor, f"{stated} means that most predictions may be wrong.{aside}")]
+        return [(poor, f"{stated} leaves open that most predictions are wrong.{aside}")]
     if constant is not None and low <= constant:
         return [(CAREFUL, f"{stated} may be no better than {guess}.")]
     if low < SOUND_ACCURACY:

@@ -95,7 +95,10 @@ def _given(config: Mapping[str, Any], data: Domains) -> pd.DataFrame:
     for label in table["label"]:
         if label not in names and cells.fold(label) != OTHER:
             error = unknown(f"class in {content.name}:", label, classes)
-            raise DaframeError(f"{error} Write {OTHER!r} for a class that the source doesn't have.")
+            raise DaframeError(
+                f"{error} Give the classes as predictions.csv has them, after any threshold or mapping, and write "
+                f"{OTHER!r} only for a class that the source doesn't have."
+            )
     labels = pd.Series([classes.get(names.get(label), OTHER) for label in table["label"]], table.index, dtype=object)
     return table.assign(label=labels, known=table["label"].isin(list(names)))[["use", "label", "known"]]
 
@@ -173,6 +176,8 @@ def _list_rows(run: Run, given: pd.DataFrame, count: int, use: str, sample: Arra
         purpose = "Each stands for many doubtful rows, so their labels should improve the model most."
     positions = np.concatenate([given.index, blank, rows]).astype(int)
     table = pd.DataFrame({"row": positions + 1})
+    if run.data.file_rows is not None:
+        table["file_row"] = run.data.file_rows[positions]
     if (ids := _ids(run.data)) is not None:
         table["id"] = ids[positions]
     table["use"] = [*given["use"], *["audit"] * len(blank), *[use] * len(rows)]

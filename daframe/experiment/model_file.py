@@ -6,13 +6,18 @@ import zipfile
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
+
 from daframe import registry
+from daframe.core.landmarks import is_precomputed
 from daframe.errors import DaframeError
 from daframe.experiment.predictor import Predictor
+from daframe.methods import SimilarityMethod
 
 FORMAT_VERSION = 1
 MODEL_FILE = "model.skops"
 FORMAT_FILE = "format.json"
+PROBE_ROWS = 10
 
 #: The packages whose classes a model is made of. Their functions are never trusted.
 MODEL_PACKAGES = (
@@ -34,7 +39,7 @@ def save_model(predictor: Predictor, folder: str | Path) -> None:
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     skops.io.dump(predictor, folder / MODEL_FILE, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
-    (folder / FORMAT_FILE).write_text(json.dumps({"format": FORMAT_VERSION}) + "\n")
+    (folder / FORMAT_FILE).write_text(json.dumps({"format": FORMAT_VERSION, "probe": _probe(predictor)}) + "\n")
 
 
 def load_model(folder: str | Path) -> Predictor:
@@ -47,8 +52,8 @@ def load_model(folder: str | Path) -> Predictor:
 
     folder = Path(folder)
     try:
-        version = json.loads((folder / FORMAT_FILE).read_text())["format"]
-        if version > FORMAT_VERSION:
+        header = json.loads((folder / FORMAT_FILE).read_text())
+        if (version := header["format"]) > FORMAT_VERSION:
             raise DaframeError(f"The model in {folder} has format {version}, which needs a newer daframe.")
         content = (folder / MODEL_FILE).read_bytes()
         wanted = skops.io.get_untrusted_types(data=content)
@@ -66,7 +71,22 @@ def load_model(folder: str | Path) -> Predictor:
         raise DaframeError(f"{folder} holds no readable daframe model: {error}") from error
     if not isinstance(predictor, Predictor):
         raise DaframeError(f"{folder} holds a {type(predictor).__name__}, not a daframe model.")
+    if foreign and not np.allclose(_probe(predictor), header["probe"], rtol=1e-4, atol=1e-6):
+        raise DaframeError(
+            f"{', '.join(sorted(foreign))} no longer computes what it did when the model in {folder} was fitted. "
+            "Restore the plugin's earlier code, or fit again."
+        )
     return predictor
+
+
+def _probe(predictor: Predictor) -> list[list[float]]:
+    """The model's values on a few of its landmarks. The file holds no code, so this is how an edited plugin shows."""
+    if not isinstance(predictor.method, SimilarityMethod):
+        return []
+    model = predictor.method.model_
+    if any(map(is_precomputed, model.space.similarities)):
+        return []
+    return model.decision(model.space.landmarks[:PROBE_ROWS]).tolist()
 
 
 def _is_model_class(name: str) -> bool:

@@ -35,6 +35,8 @@ def run(config: dict[str, Any], data: Domains) -> Result:
     decisions.attach(fitted)
     result.predictor = fitted.predictor
     result.predictions = fitted.predictor.predict(data.X_target, fitted.task.X_target)
+    if data.file_rows is not None:
+        result.predictions.insert(0, "file_row", data.file_rows, allow_duplicates=True)
     fitted.predicted = np.asarray(fitted.encode(result.predictions["prediction"]))
     steps = (
         scores.evaluate,

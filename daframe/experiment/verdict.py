@@ -1,10 +1,10 @@
-"""The run's verdict. It reads no target label; an audit's result reaches it as a metric."""
+"""The run's verdict. It reads no target label but an audit's; only the advice says where measured labels disagree."""
 
 import numpy as np
 import pandas as pd
 
 from daframe.diagnostics.findings import Finding
-from daframe.diagnostics.verdict import HEADLINES, SOUND, Evidence, judge
+from daframe.diagnostics.verdict import HEADLINES, SOUND, UNRELIABLE, Evidence, judge
 from daframe.experiment.context import Run
 
 
@@ -40,6 +40,14 @@ def evaluate(run: Run) -> None:
 
 def _advice(run: Run, level: int, audited: bool, findings: list[Finding]) -> str:
     steps, kinds = [], {finding.kind for finding in findings}
+    metrics = run.result.metrics
+    measured = metrics.get("accuracy/target")
+    if measured is not None and measured < metrics.get("accuracy/target_estimate_low", 0):
+        steps.append(
+            f"The target's own labels, which this verdict doesn't use, contradict it: they give {measured:.0%}."
+        )
+    elif measured is not None and level > UNRELIABLE and measured <= metrics.get("accuracy/constant", 0):
+        steps.append("The target's own labels, which this verdict doesn't use, show no gain over a constant guess.")
     if run.config.get("dataset", {}).get("name") == "files" and level < SOUND:
         if "empty_source" in kinds:
             steps.append("Leave out the columns that the source lacks with dataset.drop.")
@@ -48,8 +56,8 @@ def _advice(run: Run, level: int, audited: bool, findings: list[Finding]) -> str
     if "estimated_balance" in kinds and not audited:
         steps.append("If you know the target's class shares, set decision.class_shares.")
     if "to_label" in run.result.tables:
-        if not audited:
-            steps.append("To be sure, fill in to_label.csv and run again with labels.file set to it.")
-        elif level < SOUND:
+        if not audited and measured is None:
+            steps.append("To be sure, fill in the run's to_label.csv and run again with labels.file set to it.")
+        elif audited and level < SOUND:
             steps.append("More audit labels narrow the interval; labels.use=fit spends them on improving the model.")
     return " ".join(steps)

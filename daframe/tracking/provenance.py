@@ -47,6 +47,16 @@ def code_digest(config: Mapping[str, Any]) -> str:
     return digest([_own_digest(), [_plugin_digest(plugin.cls) for plugin in foreign_plugins(config)]])
 
 
+def plugin_versions(config: Mapping[str, Any]) -> dict[str, str]:
+    """For each part that names other people's plugins, `their names@a digest of their source`."""
+    named = {kind: foreign_plugins({kind: config.get(kind)}) for kind in registry.KINDS if kind != "dataset"}
+    return {
+        kind: f"{' '.join(p.name for p in plugins)}@{digest([_plugin_digest(p.cls) for p in plugins])[:8]}"
+        for kind, plugins in named.items()
+        if plugins
+    }
+
+
 def foreign_plugins(config: Mapping[str, Any]) -> list[registry.Plugin]:
     """Any text in a part's settings may name a plugin, as `similarity.base` does."""
     names = set(_texts([config.get(kind) for kind in registry.KINDS]))

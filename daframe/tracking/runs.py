@@ -15,7 +15,7 @@ from mlflow.exceptions import MlflowException
 from daframe.errors import DaframeError
 from daframe.experiment.result import Result
 from daframe.tracking import database, folders, liveness, provenance, pyfunc, records
-from daframe.tracking.store import DATA, ERROR, EXPERIMENT, Store
+from daframe.tracking.store import DATA, ERROR, EXPERIMENT, PLUGIN, Store
 
 
 @dataclass
@@ -35,6 +35,7 @@ class OpenRun:
         folders.write_result(result, self.folder)
         pyfunc.save(result.predictor, self.folder / folders.MODEL, self.id)
         tags = {DATA: provenance.data_digest(result.config, result.digests), "oracle": str(result.oracle).lower()}
+        tags |= {PLUGIN + kind: version for kind, version in provenance.plugin_versions(result.config).items()}
         self.store.client.log_batch(self.id, records.metrics(result), tags=[RunTag(*tag) for tag in tags.items()])
         self.log_datasets(result)
         folders.seal(result, self.folder)

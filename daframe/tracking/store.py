@@ -17,6 +17,7 @@ from daframe.experiment.result import Result
 from daframe.tracking import database, folders, liveness
 
 #: Tags of a run: the experiment whose folder holds it, hashes of its config, code and data, and why it failed.
+PLUGIN = "daframe.plugin."
 EXPERIMENT, CONFIG, CODE, DATA, ERROR = (
     f"daframe.{name}" for name in ("experiment", "config", "code", "data", "error")
 )
@@ -135,12 +136,23 @@ class Store:
         found = self.client.get_experiment_by_name(name)
         if not found or found.lifecycle_stage != LifecycleStage.ACTIVE:
             raise unknown("experiment", name, (e.name for e in self.client.search_experiments() if e.name != "Default"))
-        newest: dict[tuple[str, str], Path] = {}
+        newest: dict[tuple[str, str], Result] = {}
+        versions: dict[tuple[str, str], str] = {}
         for run in self.search([found.experiment_id], "FINISHED"):
             key = run.data.tags.get(CONFIG, ""), run.data.tags.get(DATA, "")
             if all(key) and key not in newest and folders.is_sealed(folder := self.fetch(run)):
-                newest[key] = folder
-        return [folders.read_result(folder) for folder in reversed(newest.values())]
+                newest[key] = folders.read_result(folder)
+                _mark_earlier_code(newest[key], run.data.tags, versions)
+        return list(reversed(newest.values()))
+
+
+def _mark_earlier_code(result: Result, tags: dict[str, str], newest: dict[tuple[str, str], str]) -> None:
+    """Give a part whose plugin was edited since a setting `code`, so that no table averages two versions of it."""
+    for tag, value in tags.items():
+        if tag.startswith(PLUGIN):
+            kind, (names, _, version) = tag.removeprefix(PLUGIN), value.rpartition("@")
+            if newest.setdefault((kind, names), version) != version:
+                result.config[kind]["code"] = f"earlier-{version}"
 
 
 def _without_password(text: str) -> str:

@@ -13,7 +13,7 @@ GOOD = {"accuracy": (0.92, 0.85, 0.99), "constant": 0.5, "agreement": 0.95, "out
         ({"accuracy": None}, CAREFUL, "could not be estimated"),
         ({"accuracy": (0.7, 0.6, 0.8), "constant": 0.75}, UNRELIABLE, "no better than the 75%"),
         ({"accuracy": (0.7, 0.6, 0.8), "constant": 0.75, "costly": True}, CAREFUL, "on purpose"),
-        ({"accuracy": (0.6, 0.4, 0.8), "constant": 0.1}, UNRELIABLE, "most predictions may be wrong"),
+        ({"accuracy": (0.6, 0.4, 0.8), "constant": 0.1}, UNRELIABLE, "most predictions are wrong"),
         ({"accuracy": (0.7, 0.6, 0.8), "constant": 0.1}, CAREFUL, "up to 40%"),
         ({"constant": 0.86}, CAREFUL, "may be no better"),
         ({"one_class": True}, UNRELIABLE, "the same class"),

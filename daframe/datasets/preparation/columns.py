@@ -96,6 +96,8 @@ class Columns(TransformerMixin, BaseEstimator):
                 return cells.numbers(raw, decimal, self.missing)
             except ValueError as error:
                 advice = "Mend it, list it in dataset.missing, or list the column in dataset.categorical."
+                if self.layouts and error.args[0] == raw.iloc[0]:
+                    advice = "If that row is a header, remove it: the source has none."
                 raise cells.bad_cell(name, raw, error.args[0], f"which is not a number. {advice}") from None
         if kind == "date":
             return read_dates(raw, (self.date_formats or {}).get(column), self.missing, name)[1]

@@ -61,7 +61,7 @@ def table(results: Sequence[Result]) -> pd.DataFrame:
         printed = [dict(zip(PAPER_ANGLES, PAPER.get(name, ()), strict=False)).get(angle, np.nan) for angle in titles]
         if not np.isnan(printed).all():
             cells = (_fixed(value, 2 if name == "d_H" else 0) for value in printed)
-            rows.append(["(the paper)", *cells, _fixed(np.mean(printed), 2 if name == "d_H" else 1)])
+            rows.append(["(the paper)", *cells, _fixed(float(np.mean(printed)), 2 if name == "d_H" else 1)])
     return pd.DataFrame(rows, columns=["Rotation", *titles.values(), "Mean"])
 
 
