@@ -79,7 +79,7 @@ def test_a_model_of_the_current_format_is_kept():
     assert list(KEPT.glob(f"format{FORMAT_VERSION}/*/{MODEL_FILE}"))
 
 
-@pytest.mark.parametrize("foreign", [print, Path, save_model, FunctionTransformer(json.loads)], ids=str)
+@pytest.mark.parametrize("foreign", [print, Path, save_model, FunctionTransformer(json.loads)])
 def test_functions_and_foreign_types_are_refused(foreign, saved, tmp_path):
     model = load_model(saved[0] / "model")
     model.drift = foreign
