@@ -44,7 +44,7 @@ def _advice(run: Run, level: int, audited: bool, findings: list[Finding]) -> str
     measured = metrics.get("accuracy/target")
     if measured is not None and measured < metrics.get("accuracy/target_estimate_low", 0):
         steps.append(
-            f"The target's own labels, which this verdict doesn't use, contradict it: they give {measured:.0%}."
+            f"The target's own labels, which the verdict doesn't use, contradict the estimate with {measured:.0%}."
         )
     elif measured is not None and level > UNRELIABLE and measured <= metrics.get("accuracy/constant", 0):
         steps.append("The target's own labels, which this verdict doesn't use, show no gain over a constant guess.")

@@ -16,6 +16,8 @@ from daframe.similarities.base import Similarity
 from daframe.task import Task
 
 ROWS_FOR_WIDTH = 500
+#: A default width gives a typical row a similarity of at least exp(−REACH) to its nearest neighbour.
+REACH = 3
 
 
 def l1_distances(X: Matrix, Y: Matrix) -> Array:
@@ -59,10 +61,16 @@ class Decaying(Similarity):
         if self.width is not None:
             return self._given()
         rows = task.X[sample_rows(distinct_rows(task.X)[0], ROWS_FOR_WIDTH, seed=0)]
-        apart = self.distances(rows, rows)[np.triu_indices(rows.shape[0], k=1)]
+        distances = self.distances(rows, rows)
+        apart = distances[np.triu_indices(len(distances), k=1)]
         apart = apart[apart > 0]
-        median = float(np.median(apart)) ** (1 / self.power) if apart.size else 1.0
-        return [multiple * median for multiple in self.multiples]
+        if not apart.size:
+            return [1.0]
+        median = float(np.median(apart)) ** (1 / self.power)
+        # A width at which a row barely sees its nearest neighbour can only memorise, and is the slowest to solve.
+        nearest = np.median(np.partition(distances, 1, axis=1)[:, 1])
+        widths = [multiple * median for multiple in self.multiples]
+        return [width for width in widths if width >= median or nearest < REACH * width**self.power]
 
     def _given(self) -> list[float]:
         widths = np.ravel(np.asarray(self.width))

@@ -55,6 +55,13 @@ def test_the_default_width_is_the_median_distance():
     assert Gaussian().fit(task_of(X), X).width_ == pytest.approx(np.median(pdist(X)))
 
 
+@pytest.mark.parametrize(("columns", "multiples"), [(2, [1, 0.5, 0.25, 2]), (30, [1, 0.5, 2]), (3000, [1, 2])])
+def test_widths_that_isolate_every_row_are_not_tried(columns, multiples):
+    X = np.random.default_rng(0).normal(size=(100, columns))
+    widths = [variant.width for variant in Gaussian().variants(task_of(X))]
+    assert widths == pytest.approx(np.median(pdist(X)) * np.array(multiples))
+
+
 def test_the_gaussian_keeps_its_digits_far_from_the_origin():
     X = np.random.default_rng(0).normal(size=(5, 2))
     np.testing.assert_allclose(Gaussian(1.0)(X + 1e9, X + 1e9), Gaussian(1.0)(X, X), atol=1e-6)
