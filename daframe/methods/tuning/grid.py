@@ -14,10 +14,11 @@ LAM_SHARES = (0.01, 0.1, 0.03, 0.003)
 #: With pairs, which add a penalty of their own.
 PAIRED_LAM_SHARES = (0.01,)
 #: Default values of C, as the share of `Design.scale` that the pairs add to the average landmark's penalty.
-#: All are strong, because reverse validation favours a weak C that fits the source and doesn't adapt.
-PAIR_SHARES = (0.2, 0.4)
-#: For more than two classes, which need more landmarks than a strong C leaves.
-MANY_CLASS_PAIR_SHARES = (0.03, 0.2)
+PAIR_SHARES = (0.03, 0.2)
+#: Two classes in few columns need only the handful of landmarks that a strong C leaves. No weak C is offered there,
+#: because reverse validation favours one that fits the source and doesn't adapt.
+STRONG_PAIR_SHARES = (0.2, 0.4)
+FEW_COLUMNS = 5
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,8 @@ class Grid:
 
 def _pair_weights(design: Design, draw: int) -> list[float]:
     gap = float(np.mean(design.gaps(draw)))
-    shares = PAIR_SHARES if len(design.task.classes) == 2 else MANY_CLASS_PAIR_SHARES
+    simple = len(design.task.classes) == 2 and design.task.X.shape[1] <= FEW_COLUMNS
+    shares = STRONG_PAIR_SHARES if simple else PAIR_SHARES
     return [share * design.scale / gap for share in shares] if gap > 0 else [0.0]
 
 
