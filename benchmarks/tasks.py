@@ -1,12 +1,12 @@
 """The 43 real tasks, in 7 families, on which methods and estimates are measured.
 
-    from tasks import family_means, tasks
-    family_means(tasks(), lambda task: model.fit(task.X, task.y, X_target=task.X_target).predict(task.X_target))
+    from tasks import tasks
+    [model.fit(task.X, task.y, X_target=task.X_target).score(task.X_target, task.y_target) for task in tasks()]
 
 They are the named benchmarks' conventional pairs, with at most 1,000 rows a domain.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -60,10 +60,3 @@ def _prepared(data: Domains) -> np.ndarray:
         # new rows does, gives slightly different last components.
         X = PCA(projection.components, svd_solver="randomized", random_state=0).fit_transform(X)
     return projection.fit_transform(X)
-
-
-def family_means(suite: Iterable[Task], predict: Callable[[Task], np.ndarray]) -> dict[str, float]:
-    """Each family's mean target accuracy in percent, and the mean of those as "mean"."""
-    scores = [(task.family, 100 * np.mean(predict(task) == task.y_target)) for task in suite]
-    means = pd.DataFrame(scores, columns=["family", "accuracy"]).groupby("family", sort=False)["accuracy"].mean()
-    return {**means.to_dict(), "mean": float(means.mean())}

@@ -1,12 +1,10 @@
-"""Many Results as one table, and short names for what differs between them."""
+"""Short names for what differs between Results."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from os.path import commonpath, sep
 from pathlib import PurePath
 from typing import Any
-
-import pandas as pd
 
 from daframe.experiment.result import Result
 
@@ -28,13 +26,6 @@ def flatten(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield from flatten(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", str(value) if isinstance(value, list) else value
-
-
-def runs_frame(results: Sequence[Result]) -> pd.DataFrame:
-    """One row a run: its settings under dotted keys, its metrics, and `oracle`."""
-    return pd.DataFrame(
-        [dict(flatten(result.config)) | result.metrics | {"oracle": result.oracle} for result in results]
-    )
 
 
 def settings_of(result: Result) -> dict[str, Any]:

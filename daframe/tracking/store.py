@@ -16,11 +16,10 @@ from daframe.errors import DaframeError, unknown
 from daframe.experiment.result import Result
 from daframe.tracking import database, folders, liveness
 
-#: Tags of a run: the experiment whose folder holds it, hashes of its config, code and data, and why it failed.
+#: Tags of a run: the experiment whose folder holds it, hashes of its config and data, and why it failed.
+EXPERIMENT, CONFIG, DATA, ERROR = (f"daframe.{name}" for name in ("experiment", "config", "data", "error"))
+#: Followed by a kind, the tag for the version of that part's plugin.
 PLUGIN = "daframe.plugin."
-EXPERIMENT, CONFIG, CODE, DATA, ERROR = (
-    f"daframe.{name}" for name in ("experiment", "config", "code", "data", "error")
-)
 
 
 class Store:
