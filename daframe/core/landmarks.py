@@ -17,6 +17,11 @@ def is_precomputed(similarity: Similarity) -> bool:
     return isinstance(similarity.unwrapped() if isinstance(similarity, Normalised) else similarity, Precomputed)
 
 
+def check_max_landmarks(limit: int) -> None:
+    if not isinstance(limit, Integral) or limit < 1:
+        raise DaframeError(f"max_landmarks must be a positive whole number, not {limit!r}.")
+
+
 def choose_landmarks(
     X: Matrix, similarity: Similarity, strategy: str = "random", limit: int = 1000, seed: int = 0
 ) -> Matrix:
@@ -26,8 +31,7 @@ def choose_landmarks(
     """
     if strategy not in STRATEGIES:
         raise unknown("value of landmarks:", strategy, STRATEGIES)
-    if not isinstance(limit, Integral) or limit < 1:
-        raise DaframeError(f"max_landmarks must be a positive whole number, not {limit!r}.")
+    check_max_landmarks(limit)
     if is_precomputed(similarity):
         return np.arange(X.shape[1])[:, None]
     rows = distinct_rows(X)[0]

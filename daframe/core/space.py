@@ -38,8 +38,8 @@ def project(similarity: Similarity, X: Matrix, landmarks: Matrix) -> Array:
     return features
 
 
-def check_rows(similarity: Similarity, X: Matrix | None) -> None:
-    if similarity.non_negative and X is not None and X.min() < 0:
+def check_rows(similarity: Similarity, *domains: Matrix | None) -> None:
+    if similarity.non_negative and any(X is not None and X.min() < 0 for X in domains):
         raise DaframeError(
             f"Negative values in data: {name_of(similarity)} is for histograms and other non-negative features. "
             "Choose another similarity or, for files, set dataset.scaling=minmax."

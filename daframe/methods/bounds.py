@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import replace
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from sklearn.base import clone
 
 from daframe.arrays import Array, sample_indices, sample_rows
 from daframe.core import Space, SparseModel, map_threads
-from daframe.core.landmarks import is_precomputed
+from daframe.core.landmarks import check_max_landmarks, is_precomputed
 from daframe.core.space import check_rows, project
 from daframe.divergences import log_density_ratio
 from daframe.errors import DaframeError, unknown
@@ -72,8 +72,7 @@ class GoodnessClassifier(SimilarityMethod):
         as_similarity(self.similarity)
         if self.margin is not None and not (isinstance(self.margin, Real) and MIN_MARGIN <= self.margin <= 1):
             raise DaframeError(f"method.margin must be a number from {MIN_MARGIN:g} to 1, not {self.margin!r}.")
-        if not isinstance(self.max_landmarks, Integral) or self.max_landmarks < 1:
-            raise DaframeError(f"max_landmarks must be a positive whole number, not {self.max_landmarks!r}.")
+        check_max_landmarks(self.max_landmarks)
 
     def _weigh(self, problem: WorstMargin, even: Array) -> Optimum:
         """α ≥ 0 over the signed landmarks. `even` is the α of equal weights, for which nothing is solved."""
@@ -83,8 +82,7 @@ class GoodnessClassifier(SimilarityMethod):
         self.similarity_ = as_similarity(self.similarity)
         if isinstance(self.similarity_, Bilinear) and self.similarity_.margin is None:
             self.similarity_ = clone(self.similarity_).set_params(margin=self.margin)
-        for X in task.X, task.X_target:
-            check_rows(self.similarity_, X)
+        check_rows(self.similarity_, task.X, task.X_target)
         chosen = _choose(task, self.max_landmarks)
         precomputed = is_precomputed(self.similarity_)
         if precomputed and task.X.shape[0] != task.X.shape[1]:

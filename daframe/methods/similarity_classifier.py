@@ -128,8 +128,7 @@ class SimilarityClassifier(SimilarityMethod):
 
     def _fit(self, task: Task) -> None:
         similarity, solver = as_similarity(self.similarity), make("solver", self.solver)
-        for X in task.X, task.X_target:
-            check_rows(similarity, X)
+        check_rows(similarity, task.X, task.X_target)
         pairing = None if self.matcher is None else Pairing(make("matcher", self.matcher), task)
         grid = Grid.of(self.lam, self.pair_weight, self.margin, pairing.matcher.draws if pairing else None)
         variants = similarity.variants(task)

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from daframe.arrays import Array
+from daframe.core.landmarks import check_max_landmarks
 from daframe.core.space import check_rows
 from daframe.diagnostics.accuracy import assess
 from daframe.errors import DaframeError, unknown
@@ -103,8 +104,7 @@ class AdaptiveClassifier(SimilarityMethod):
     def check_parts(self) -> None:
         if self.similarity is not None:
             as_similarity(self.similarity)
-        if not isinstance(self.max_landmarks, Integral) or self.max_landmarks < 1:
-            raise DaframeError(f"max_landmarks must be a positive whole number, not {self.max_landmarks!r}.")
+        check_max_landmarks(self.max_landmarks)
         make("solver", self.solver).require(Penalised, "method=adaptive")
 
     def predict_proba(self, X: Any) -> Array:
@@ -122,8 +122,7 @@ class AdaptiveClassifier(SimilarityMethod):
 
     def _fit(self, task: Task) -> None:
         if self.similarity is not None:
-            for X in task.X, task.X_target:
-                check_rows(as_similarity(self.similarity), X)
+            check_rows(as_similarity(self.similarity), task.X, task.X_target)
         # Left in the weights, the classes' costs would pass for their shares, and be corrected away.
         balanced, costs = isinstance(self.class_weight, str), np.ones(len(task.classes))
         if balanced:
