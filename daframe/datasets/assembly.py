@@ -109,7 +109,8 @@ def join(parts: list[Part]) -> Domains:
         elif part.role != "source":
             scored = classes.compare(y, labels, "test file" if part.role == "test" else "target", notes)
             others |= {f"X_{part.role}": part.content.rows, f"y_{part.role}": scored}
-    if joblib.hash(X) == joblib.hash(others["X_target"]):
+    # The first row nearly always settles it, which spares hashing two large files.
+    if all(joblib.hash(X[:stop]) == joblib.hash(others["X_target"][:stop]) for stop in (1, None)):
         notes.append("The target has exactly the source's rows, so every score on it is a score on the training rows.")
     origins = [part.origin for part in sources]
     names = [Path(origin).name for origin in origins]
