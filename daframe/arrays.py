@@ -14,6 +14,8 @@ from daframe.errors import DaframeError
 Array: TypeAlias = NDArray[Any]
 #: Rows of numbers: a 2-d array or a CSR matrix.
 Matrix: TypeAlias = Any
+#: Rows as they were read or given: a table with named columns, a 2-d array or a CSR matrix.
+Rows: TypeAlias = Any
 
 CHUNK_CELLS = 2**21
 

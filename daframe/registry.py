@@ -22,6 +22,8 @@ KINDS = {
     "divergence": "daframe.divergences",
     "method": "daframe.methods",
 }
+#: The kinds that are chosen at the top of a config. The others are named in a method's settings.
+GROUPS = ("dataset", "similarity", "matcher", "solver", "validator", "divergence", "method")
 #: Constructor parameters that give away target labels. A plugin that takes one is an oracle.
 ORACLE_INPUTS = ("y_target", "pairs")
 #: Constructor parameters that an experiment fills in, and that are therefore no keys of its config.
@@ -46,6 +48,12 @@ class Plugin:
         found = inspect.signature(self.cls).parameters.values()
         named = {p.name: p.default for p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
         return named | dict(self.presets)
+
+    @property
+    def keys(self) -> list[str]:
+        """The constructor's parameters that a config sets."""
+        parts = GROUPS if self.kind == "method" else ()
+        return [key for key in self.parameters if key not in SUPPLIED and key not in parts]
 
     @property
     def oracle(self) -> bool:

@@ -28,16 +28,10 @@ CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / 
 _EXTRAS = {"submitit": "slurm", "optuna": "optuna"}
 
 
-def keys_of(plugin: registry.Plugin) -> list[str]:
-    """The constructor's parameters that a config sets."""
-    parts = registry.KINDS if plugin.kind == "method" else ()
-    return [key for key in plugin.parameters if key not in registry.SUPPLIED and key not in parts]
-
-
 def node_of(plugin: registry.Plugin) -> dict[str, Any]:
     """The plugin's entry in its group. A default that is no plain value stays with the constructor."""
     node = {"name": plugin.name}
-    for key in keys_of(plugin):
+    for key in plugin.keys:
         if plugin.parameters[key] is not inspect.Parameter.empty:
             with suppress(TypeError):
                 node.setdefault(key, plain(plugin.parameters[key]))
@@ -56,7 +50,7 @@ def hydra_session(config_dir: str | None) -> Iterator["Composer"]:
     try:
         store = ConfigStore.instance()
         store.repo = {key: node for key, node in store.repo.items() if key in ("hydra", "_dummy_empty_config_.yaml")}
-        for kind in registry.KINDS:
+        for kind in registry.GROUPS:
             for plugin in registry.plugins(kind):
                 # Only the name: the defaults are filled in later, so that none is read as an interpolation.
                 store.store(plugin.name, {"name": plugin.name}, group=kind, provider="daframe")

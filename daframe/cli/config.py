@@ -10,7 +10,7 @@ from omegaconf.errors import OmegaConfBaseException
 from daframe import registry
 from daframe.cli import values
 from daframe.cli.arguments import Verbatim
-from daframe.cli.composer import Composer, keys_of, node_of
+from daframe.cli.composer import Composer, node_of
 from daframe.cli.overrides import Settings, value_of
 from daframe.errors import DaframeError, unknown
 from daframe.experiment.parts import METHOD_PARTS
@@ -43,15 +43,15 @@ def preset_of(settings: Settings) -> dict[str, str]:
 def resolve(composer: Composer, settings: Settings) -> Resolved:
     defaults = composer.groups({})
     config = composer.groups(preset_of(settings))
-    for key in config.keys() - defaults.keys() - registry.KINDS.keys():
+    for key in config.keys() - defaults.keys() - set(registry.GROUPS):
         raise unknown("key in the preset:", key, defaults)
     del config["sweep"]
     refused: dict[str, DaframeError] = {}
     for kind in ("dataset", "method", *METHOD_PARTS, "divergence"):
         config[kind] = _choose(kind, config, settings, refused)
-    config = {kind: config[kind] for kind in registry.KINDS} | config
+    config = {kind: config[kind] for kind in registry.GROUPS} | config
 
-    texts = {key: text for key, text in settings.items() if key not in registry.KINDS and key != "experiment"}
+    texts = {key: text for key, text in settings.items() if key not in registry.GROUPS and key != "experiment"}
     for key in sorted(texts, key=lambda key: key.count(".")):
         if error := _refusal(config, key):
             refused[key] = error
@@ -90,8 +90,8 @@ def _choose(kind: str, config: dict[str, Any], settings: Settings, refused: dict
     node = node_of(plugin)
     for spec in (brought, preset):
         if spec.get("name", plugin.name) == plugin.name:
-            for key in spec.keys() - {"name", *keys_of(plugin)}:
-                raise unknown(f"key of {kind}={plugin.name} in the preset:", key, keys_of(plugin))
+            for key in spec.keys() - {"name", *plugin.keys}:
+                raise unknown(f"key of {kind}={plugin.name} in the preset:", key, plugin.keys)
             node |= spec
     return node
 
@@ -105,15 +105,15 @@ def _refusal(config: dict[str, Any], key: str) -> DaframeError | None:
     """Why the key can't be set. Below a setting, as in `method.class_weight.spam`, any key can."""
     head, *rest = key.split(".")
     if head not in config:
-        parts = [f"{kind}.{name}" for kind in registry.KINDS for name in config[kind] or () if name == head]
+        parts = [f"{kind}.{name}" for kind in registry.GROUPS for name in config[kind] or () if name == head]
         error = unknown("key", head, [*config, "experiment", "pairs"])
         return DaframeError(f"Unknown key {head!r}. Did you mean {' or '.join(map(repr, parts))}?") if parts else error
-    if head in registry.KINDS:
+    if head in registry.GROUPS:
         if config[head] is None:
             return DaframeError(f"{key} can't be set, as method={config['method']['name']} has no {head} here.")
         plugin = registry.get(head, config[head]["name"])
-        if rest[0] not in keys_of(plugin):
-            return unknown(f"key of {head}={plugin.name}:", key, (f"{head}.{name}" for name in keys_of(plugin)))
+        if rest[0] not in plugin.keys:
+            return unknown(f"key of {head}={plugin.name}:", key, (f"{head}.{name}" for name in plugin.keys))
     elif isinstance(config[head], dict):
         if not rest or rest[0] not in config[head]:
             return unknown("key", key, (f"{head}.{name}" for name in config[head]))
@@ -127,7 +127,7 @@ def _put(config: dict[str, Any], key: str, value: Any) -> None:
     for step in path:
         if not isinstance(config.get(step), dict):
             # A name with settings of its own: `similarity.base=laplacian similarity.base.width=2`.
-            named = isinstance(config.get(step), str) and path[0] in registry.KINDS and step != "class_weight"
+            named = isinstance(config.get(step), str) and path[0] in registry.GROUPS and step != "class_weight"
             config[step] = {"name": config[step]} if named else {}
         config = config[step]
     config[last] = value
@@ -149,7 +149,7 @@ def _convert(config: dict[str, Any], defaults: dict[str, Any], texts: Settings) 
         node[name] = values.convert(key, node[name], expected, None if text and "${" in text else text)
 
     for head, node in config.items():
-        if head in registry.KINDS and node:
+        if head in registry.GROUPS and node:
             plugin = registry.get(head, node["name"])
             own = node_of(plugin)
             for name in node.keys() - {"name"}:
@@ -161,7 +161,7 @@ def _convert(config: dict[str, Any], defaults: dict[str, Any], texts: Settings) 
                     raise unknown(f"key of {head} in the preset:", name, defaults[head])
                 key = f"{head}.{name}"
                 convert(node, name, key, _TYPES.get(key) or values.like(defaults[head][name]))
-        elif head not in registry.KINDS:
+        elif head not in registry.GROUPS:
             convert(config, head, head, _TYPES.get(head) or values.like(defaults[head]))
     if not 0 <= config["seed"] < 2**32:
         raise DaframeError(f"seed must be from 0 to {2**32 - 1}, not {config['seed']}.")

@@ -86,7 +86,7 @@ def expand(given: Choices, preset: Mapping[str, Any]) -> list[Settings]:
 
 def in_order(keys: Iterable[str]) -> list[str]:
     """The method and its parts, then the data, then the rest, and the seed last."""
-    heads = ["method", *(kind for kind in registry.KINDS if kind not in ("method", "dataset")), "dataset"]
+    heads = ["method", *(kind for kind in registry.GROUPS if kind not in ("method", "dataset")), "dataset"]
     rank = {head: index for index, head in enumerate(heads)} | {"seed": len(heads) + 1}
     return sorted(dict.fromkeys(keys), key=lambda key: (rank.get(key.partition(".")[0], len(heads)), "." in key))
 
@@ -105,7 +105,7 @@ def _narrow(axis: list[Settings], key: str, texts: list[str]) -> list[Settings]:
     """For each value, the rows that have it; for a value that no row has, the rows with that value put in."""
     rows = [row for row in axis if key in row]
     # A row without a matcher is not among those that `matcher=X` asks for, but every row has a seed.
-    silent = [] if key.partition(".")[0] in registry.KINDS else [row for row in axis if key not in row]
+    silent = [] if key.partition(".")[0] in registry.GROUPS else [row for row in axis if key not in row]
     narrowed = []
     for text in texts:
         matching = [row for row in rows if value_of(row[key]) == value_of(text)]

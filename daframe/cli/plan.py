@@ -111,6 +111,6 @@ def _check_refused(rows: list[Settings], resolved: list[Resolved], given: Settin
     taken = {key for row, job in zip(rows, resolved, strict=True) for key in row if key not in job.refused}
     refused = {key: error for job in reversed(resolved) for key, error in job.refused.items()}
     for key, error in refused.items():
-        if key not in taken and (key in given or not given.keys() & registry.KINDS.keys()):
+        if key not in taken and (key in given or not given.keys() & set(registry.GROUPS)):
             raise error
     return [key for key in refused if key in given]

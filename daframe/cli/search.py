@@ -83,7 +83,7 @@ def run_search(composer: Composer, settings: Settings, master: DictConfig, verbo
     examples = {key: overrides.examples(key, text) for key, text in space.items()}
     start = {key: texts[0] for key, texts in examples.items()}
     first = trials.job(start)
-    for key in examples.keys() & registry.KINDS.keys():
+    for key in examples.keys() & set(registry.GROUPS):
         for text in examples[key]:
             trials.job(start | {key: text})  # An oracle among the choices is refused now, not at its turn.
     identity: Any = [first.key, first.code, space, OmegaConf.to_container(options)]

@@ -11,9 +11,11 @@ from daframe.core.space import Space, project
 from daframe.matchers import Matcher
 from daframe.similarities import Similarity
 from daframe.solvers import LAMBDA_FLOOR, Constrained, Penalised, Problem
+from daframe.stored import stored
 from daframe.task import Task, signs
 
 
+@stored("penalty")
 @dataclass(frozen=True)
 class Penalty:
     """Problem 3 if `margin` (γ) is set. Otherwise Problem 9 with `lam` (λ) and `pair_weight` (C), or 4 if that is 0.

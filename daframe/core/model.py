@@ -6,10 +6,12 @@ import numpy as np
 
 from daframe.arrays import Array, Matrix, chunks
 from daframe.core.space import Space, combine
+from daframe.stored import stored
 
 SCORE_BITS = 34
 
 
+@stored("sparse_model")
 @dataclass(frozen=True)
 class SparseModel:
     """h(x) = Σ_j α_j K(x, x′_j) over the landmarks with non-zero weight.

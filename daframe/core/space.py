@@ -9,6 +9,7 @@ from daframe.arrays import Array, Matrix, chunks, dense, require_memory
 from daframe.errors import DaframeError
 from daframe.registry import name_of
 from daframe.similarities import Precomputed, Similarity
+from daframe.stored import stored
 from daframe.task import Task, signs
 
 ROUNDING = 1e-6
@@ -46,6 +47,7 @@ def check_rows(similarity: Similarity, *domains: Matrix | None) -> None:
         )
 
 
+@stored("space")
 @dataclass(frozen=True)
 class Space:
     """Landmarks with a fitted similarity: one for all classes or, if it learns from labels, one a binary problem."""

@@ -12,12 +12,12 @@ from scipy import sparse
 from daframe.arrays import stack
 from daframe.datasets import classes
 from daframe.datasets.base import Domains
-from daframe.datasets.kinds import SAMPLE_ROWS, choose_id, guess_kind, lost, unusable
 from daframe.datasets.layout import Part, Roles
-from daframe.datasets.preparation import Columns, Encoder, Preparation, Scaler, Width
-from daframe.datasets.preparation.columns import FEATURE_KINDS, decimal_mark, read_dates
 from daframe.datasets.readers import Content
 from daframe.errors import DaframeError
+from daframe.preparation import Columns, Encoder, Preparation, Scaler, Width
+from daframe.preparation.columns import FEATURE_KINDS, decimal_mark, read_dates
+from daframe.preparation.kinds import SAMPLE_ROWS, choose_id, guess_kind, lost, unusable
 
 
 def prepare_tables(

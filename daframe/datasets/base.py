@@ -2,15 +2,12 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 import joblib
 from sklearn.base import BaseEstimator
 
-from daframe.arrays import Array
-
-#: Rows as they were read: a DataFrame, a 2-d array or a CSR matrix.
-Rows: TypeAlias = Any
+from daframe.arrays import Array, Rows
 
 
 @dataclass(frozen=True)

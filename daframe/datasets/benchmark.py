@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from daframe.arrays import Array
+from daframe.arrays import Array, Rows
 from daframe.datasets import classes
-from daframe.datasets.base import Dataset, Domains, Rows
-from daframe.datasets.preparation import Columns, Encoder, Preparation, Projection, Scaler, Width
+from daframe.datasets.base import Dataset, Domains
 from daframe.errors import DaframeError, unknown
+from daframe.preparation import Columns, Encoder, Preparation, Projection, Scaler, Width
 
 Sample = tuple[Rows, Array]
 

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from daframe.arrays import Array
-from daframe.datasets import cells
-from daframe.datasets.preparation.columns import listed
 from daframe.errors import DaframeError
+from daframe.preparation import cells
+from daframe.preparation.columns import listed
 
 
 def to_classes(

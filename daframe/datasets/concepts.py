@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from daframe.arrays import Array
-from daframe.datasets import cells, classes
+from daframe.datasets import classes
 from daframe.datasets.assembly import join, prepare_matrices, prepare_tables
 from daframe.datasets.base import Dataset, Domains
 from daframe.datasets.images.corpora import ABSENT, PRESENT, UNKNOWN, read_corpus
@@ -17,6 +17,7 @@ from daframe.datasets.layout import Part, Roles
 from daframe.datasets.public import OfficeCaltech
 from daframe.datasets.readers import Content, Options, local_path, read
 from daframe.errors import DaframeError, unknown
+from daframe.preparation import cells
 from daframe.registry import register
 
 SURF = "surf:"

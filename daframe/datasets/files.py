@@ -7,13 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from daframe.datasets import cells
 from daframe.datasets.assembly import join, prepare_matrices, prepare_tables
 from daframe.datasets.base import Dataset, Domains
 from daframe.datasets.layout import Part, Roles, assign_classes, split_domains
-from daframe.datasets.preparation.scaling import check_scaling
 from daframe.datasets.readers import Content, Options, read
 from daframe.errors import DaframeError
+from daframe.preparation import cells
+from daframe.preparation.scaling import check_scaling
 from daframe.registry import register
 
 TABLE_KEYS = ("domain", "id", "drop", "categorical", "numeric")

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from daframe.arrays import Array
-from daframe.datasets import cells, classes
-from daframe.datasets.preparation.columns import by_position, listed
+from daframe.datasets import classes
 from daframe.datasets.readers import Content
 from daframe.errors import DaframeError, unknown
+from daframe.preparation import cells
+from daframe.preparation.columns import by_position, listed
 
 
 @dataclass

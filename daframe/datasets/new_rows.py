@@ -6,10 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from daframe.datasets import cells
-from daframe.datasets.base import Rows
-from daframe.datasets.preparation import Columns, Preparation, Width
+from daframe.arrays import Rows
 from daframe.datasets.readers import Options, read
+from daframe.preparation import Columns, Preparation, Width, cells
 
 
 def read_new_rows(path: str | Path, preprocessor: Any, settings: dict[str, Any]) -> tuple[Rows, list[str]]:

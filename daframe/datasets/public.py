@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from daframe.datasets import cells
 from daframe.datasets.benchmark import Benchmark, Sample
 from daframe.datasets.downloads import fetch
-from daframe.datasets.preparation import Width
-from daframe.datasets.preparation.encoder import ABSENT
 from daframe.datasets.readers import Content, Options, read
+from daframe.preparation import Width, cells
+from daframe.preparation.encoder import ABSENT
 from daframe.registry import register
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from daframe.arrays import Array
 from daframe.errors import DaframeError
+from daframe.stored import stored
 from daframe.task import Task
 from daframe.transfer import Opinion, Recipe, consult
 
@@ -15,6 +16,7 @@ SPREAD = 0.2
 NORMAL_90 = 1.645
 
 
+@stored("accuracy_estimate")
 @dataclass(frozen=True)
 class AccuracyEstimate:
     """An accuracy on the target with its 90% interval, and what it should be read against.

@@ -5,53 +5,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 from daframe.arrays import Array, Matrix
+from daframe.probabilities import class_scores, fit_class_weights, fit_sharpness, reweigh
+from daframe.stored import stored
+
+__all__ = ["Decision", "fit_class_weights", "fit_sharpness", "fit_unsure_below"]
 
 UNSURE_BELOW = 0.7
-#: Keeps every class possible, so that a weight can still move a row that the classifier is certain of.
-FLOOR = 1e-12
-
-
-def class_scores(scores: Array) -> Array:
-    """One column a class, also from the single decision value of two classes."""
-    scores = scores.reshape(len(scores), -1)
-    return np.column_stack([np.zeros(len(scores)), scores]) if scores.shape[1] == 1 else scores
-
-
-def fit_sharpness(scores: Array, y: Array) -> float:
-    """The factor on the scores whose softmax best predicts the class indices `y`. It never changes the best class."""
-    scores = class_scores(scores)
-    scale = float(np.ptp(scores, axis=1).mean())
-    if scale < np.finfo(float).tiny:
-        return 1.0
-    # Platt's smoothed labels: n rows without an error show an error rate of about 1/n, not certainty.
-    n, n_classes = scores.shape
-    wanted = (np.eye(n_classes)[y] * n + 2 / n_classes) / (n + 2)
-
-    def loss(log_factor: float) -> float:
-        return -np.sum(wanted * log_softmax(np.exp(log_factor) / scale * scores, axis=1))
-
-    return float(np.exp(minimize_scalar(loss, bounds=(-5, 8), options={"xatol": 1e-3}).x) / scale)
-
-
-def reweigh(probabilities: Array, weights: Array) -> Array:
-    weighted = np.maximum(probabilities, FLOOR) * weights
-    return weighted / weighted.sum(axis=1, keepdims=True)
-
-
-def fit_class_weights(probabilities: Array, shares: Array) -> Array:
-    """The factor for each class that makes the rows' mean probabilities equal its known share."""
-    weights = (shares > 0).astype(float)
-    for _ in range(1000):
-        means = reweigh(probabilities, weights).mean(axis=0)
-        if np.abs(means - shares).max() < 1e-5:
-            break
-        weights *= np.divide(shares, means, out=np.zeros_like(means), where=shares > 0)
-        weights /= weights.max()
-    return weights
 
 
 def fit_unsure_below(probabilities: Array) -> float:
@@ -59,6 +21,7 @@ def fit_unsure_below(probabilities: Array) -> float:
     return min(UNSURE_BELOW, round(float(np.median(probabilities.max(axis=1))), 6) + 1e-6)
 
 
+@stored("decision")
 @dataclass(frozen=True)
 class Decision:
     """A rule for each row on its own. It is stored with the model, so its fields must keep their meaning.

@@ -13,11 +13,13 @@ from daframe.arrays import Array, Matrix, sample_indices, sample_rows
 from daframe.diagnostics.columns import MAX_ARRAY_COLUMNS, MAX_ROWS, Profile, as_frame, gap, kinds_of
 from daframe.diagnostics.findings import column_name, named
 from daframe.diagnostics.projection import Projection
+from daframe.stored import stored
 
 REFERENCE_ROWS = 1000
 DIRECTIONS = 8
 
 
+@stored("drift")
 @dataclass(frozen=True)
 class Drift:
     """The target's distribution in each raw column, and along the main directions of the columns together.

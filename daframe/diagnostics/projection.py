@@ -7,10 +7,12 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.extmath import randomized_svd
 
 from daframe.arrays import Array, Matrix, dense
+from daframe.stored import stored
 
 MAX_COLUMNS = 1000
 
 
+@stored("plane")
 @dataclass(frozen=True)
 class Projection:
     """Principal directions over the columns that vary most. It is stored with the model."""

@@ -1,7 +1,7 @@
 """What the preparation did to each column."""
 
-from daframe.datasets.preparation import Preparation
 from daframe.experiment.context import Run
+from daframe.preparation import Preparation
 
 
 def evaluate(run: Run) -> None:

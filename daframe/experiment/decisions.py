@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from daframe.arrays import Array, sample_indices, sample_rows
-from daframe.datasets import Domains, cells
+from daframe.datasets import Domains
 from daframe.diagnostics.decision import Decision, fit_class_weights, fit_sharpness, fit_unsure_below
 from daframe.errors import DaframeError, unknown
 from daframe.experiment.context import NO_LABEL, Run
 from daframe.methods.labels import encode
+from daframe.preparation import cells
 
 MAX_ROWS = 5000
 

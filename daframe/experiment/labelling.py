@@ -9,12 +9,13 @@ import pandas as pd
 from sklearn.utils import _safe_indexing
 
 from daframe.arrays import Array
-from daframe.datasets import Domains, cells
+from daframe.datasets import Domains
 from daframe.datasets.readers import Options, read
 from daframe.diagnostics.labelling import audit, audit_order, rows_to_fit
 from daframe.errors import DaframeError, unknown
 from daframe.experiment.context import Run
 from daframe.methods.base import stack_raw
+from daframe.preparation import cells
 
 USES = ("audit", "fit")
 COUNT = 30

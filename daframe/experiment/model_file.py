@@ -25,6 +25,7 @@ MODEL_PACKAGES = (
     "daframe.core",
     "daframe.diagnostics",
     "daframe.experiment",
+    "daframe.preparation",
     "daframe.theory",
     "daframe.transfer",
 )

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from daframe.arrays import Matrix
-from daframe.datasets import cells
-from daframe.datasets.base import Rows
-from daframe.datasets.preparation import Preparation, Width
+from daframe.arrays import Matrix, Rows
 from daframe.errors import DaframeError
 from daframe.methods import Method
+from daframe.preparation import Preparation, Width, cells
+from daframe.stored import stored
 
 
+@stored("predictor")
 @dataclass
 class Predictor:
     """A fitted preparation and method. `decision` and `drift` are attached by the evaluation steps."""

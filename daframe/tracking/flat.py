@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
-from daframe.registry import KINDS
+from daframe.registry import GROUPS
 
 
 def flatten(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -15,7 +15,7 @@ def flatten(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
         if isinstance(value, Mapping) and value:
             flat |= flatten(value, f"{prefix}{key}.")
         else:
-            flat[prefix[:-1] if key == "name" and prefix[:-1] in KINDS else f"{prefix}{key}"] = value
+            flat[prefix[:-1] if key == "name" and prefix[:-1] in GROUPS else f"{prefix}{key}"] = value
     return flat
 
 

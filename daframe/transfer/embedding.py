@@ -8,6 +8,7 @@ from sklearn.preprocessing import StandardScaler, normalize
 from sklearn.utils.extmath import randomized_svd, safe_sparse_dot
 
 from daframe.arrays import Array, Matrix, chunks, dense, sample_rows, stack
+from daframe.stored import stored
 from daframe.transfer.sample import Sample
 
 #: Rows with more columns than this are projected on their principal components.
@@ -23,6 +24,7 @@ ALIKE = 2.5
 FAVOUR = 0.1
 
 
+@stored("scaling")
 @dataclass(frozen=True)
 class Scaling:
     """A factor for each of the `columns` kept. With `counts`, roots come first, and the rows then get length 1."""
@@ -43,6 +45,7 @@ class Scaling:
         return normalize(X) if self.counts else X
 
 
+@stored("embedding")
 @dataclass(frozen=True)
 class Embedding:
     """The scaling, an optional projection, and a shift and a unit that give the source mean 0 and total variance 1."""

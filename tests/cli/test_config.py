@@ -59,20 +59,20 @@ def preset(bare_lab, configs):
 def test_the_groups_are_the_registrys(bare_lab):
     with hydra_session(None):
         loader = GlobalHydra.instance().config_loader()
-        for kind in registry.KINDS:
+        for kind in registry.GROUPS:
             assert loader.get_group_options(kind) == [plugin.name for plugin in registry.plugins(kind)]
         assert "probe" in loader.get_group_options("method")
 
 
 def test_no_yaml_file_can_silently_replace_a_plugin():
-    assert not {path.name for path in CONF.iterdir()} & registry.KINDS.keys()
+    assert not {path.name for path in CONF.iterdir()} & set(registry.GROUPS)
 
 
 def test_a_method_brings_its_parts_and_the_command_line_changes_them(configs):
     (config,) = configs("method=sf_pairs", "similarity.width=0.5", "validator=source_cv")
     assert config["similarity"] == {"name": "gaussian", "width": 0.5}
     assert (config["matcher"]["name"], config["validator"]["name"]) == ("hungarian", "source_cv")
-    assert not config["method"].keys() & {*registry.KINDS, *registry.SUPPLIED}
+    assert not config["method"].keys() & {*registry.GROUPS, *registry.SUPPLIED}
     (config,) = configs("method=probe", "~divergence")
     assert [config[kind] for kind in ("similarity", "matcher", "solver", "validator", "divergence")] == [None] * 5
 

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from daframe.datasets import cells, limits
 from daframe.datasets.new_rows import read_new_rows
 from daframe.errors import DaframeError
+from daframe.preparation import cells, limits
 
 
 def csv(table, **options):

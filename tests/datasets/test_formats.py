@@ -13,9 +13,9 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize, scale
 
 from daframe.datasets.new_rows import read_new_rows
-from daframe.datasets.preparation import Scaler
 from daframe.datasets.writing import write_csv
 from daframe.errors import DaframeError
+from daframe.preparation import Scaler
 
 X = np.random.default_rng(0).normal(size=(12, 3))
 Y = np.arange(12) % 2

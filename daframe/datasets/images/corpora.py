@@ -8,10 +8,10 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 
-from daframe.datasets import cells
 from daframe.datasets.readers.base import Options
 from daframe.datasets.readers.delimited import read_delimited
 from daframe.errors import DaframeError, unknown
+from daframe.preparation import cells
 
 SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
 PRESENT, UNKNOWN, ABSENT = 1, 0, -1

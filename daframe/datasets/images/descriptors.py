@@ -13,8 +13,8 @@ import pandas as pd
 
 from daframe.arrays import Array
 from daframe.datasets.downloads import cache_folder
-from daframe.datasets.limits import check_bytes
 from daframe.errors import DaframeError
+from daframe.preparation.limits import check_bytes
 from daframe.progress import track
 
 #: Saved models depend on these numbers: other descriptors need other column names, and another version for the cache.

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from daframe.datasets.limits import check_bytes, check_shape
 from daframe.datasets.readers import delimited, folders, matrices, tables
 from daframe.datasets.readers.base import COMPRESSIONS, Content, Options, local_path, read_bytes
 from daframe.errors import DaframeError
+from daframe.preparation.limits import check_bytes, check_shape
 
 __all__ = ["Content", "Options", "local_path", "read"]
 

@@ -11,10 +11,9 @@ from io import BytesIO
 from pathlib import Path
 from typing import IO, Any
 
-from daframe.arrays import Array
-from daframe.datasets.base import Rows
-from daframe.datasets.limits import check_bytes
+from daframe.arrays import Array, Rows
 from daframe.errors import DaframeError
+from daframe.preparation.limits import check_bytes
 
 BLOCK_BYTES = 2**24
 

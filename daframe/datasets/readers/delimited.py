@@ -10,10 +10,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.csv
 
-from daframe.datasets.limits import check_shape
 from daframe.datasets.readers.base import Content, Options
 from daframe.datasets.readers.grid import HEAD_ROWS, to_table
 from daframe.errors import DaframeError
+from daframe.preparation.limits import check_shape
 
 #: Of those that fit equally well the first wins: commas also occur within the cells of other files.
 DELIMITERS = "\t;,|"

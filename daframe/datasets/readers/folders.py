@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from daframe.datasets import cells
 from daframe.datasets.readers.base import Content, Options
 from daframe.errors import DaframeError
+from daframe.preparation import cells
 
 
 def read_images(path: Path, options: Options) -> Content:

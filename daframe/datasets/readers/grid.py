@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from daframe.datasets import cells
 from daframe.datasets.readers.base import Content, Options
 from daframe.errors import DaframeError
+from daframe.preparation import cells
 
 #: The header is looked for in this many rows, and compared with this many below it.
 HEAD_ROWS = 30

@@ -12,10 +12,10 @@ import pandas as pd
 from scipy import sparse
 
 from daframe.arrays import Array, Matrix, dense
-from daframe.datasets import cells
-from daframe.datasets.limits import check_bytes, check_shape
 from daframe.datasets.readers.base import Content, Options, check_archive, local_path
 from daframe.errors import DaframeError, unknown
+from daframe.preparation import cells
+from daframe.preparation.limits import check_bytes, check_shape
 
 _SVMLIGHT_ROW = re.compile(rb"([-+\d.;eE]+\s+)?(qid:\d+\s+)?(\d+:[-+\d.eE]+\s+)+")
 

@@ -6,11 +6,11 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from daframe.datasets import cells
-from daframe.datasets.limits import check_bytes, check_shape
 from daframe.datasets.readers.base import Content, Options, check_archive, read_bytes
 from daframe.datasets.readers.grid import HEAD_ROWS, to_table
 from daframe.errors import DaframeError
+from daframe.preparation import cells
+from daframe.preparation.limits import check_bytes, check_shape
 
 
 def read_excel(path: Path, options: Options) -> Content:

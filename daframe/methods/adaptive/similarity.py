@@ -2,11 +2,13 @@
 
 from daframe.arrays import Matrix
 from daframe.similarities import Similarity
+from daframe.stored import stored
 from daframe.transfer import Opinion
 from daframe.transfer.embedding import Embedding, sphere
 from daframe.transfer.ridge import gaussian
 
 
+@stored("embedded_similarity")
 class Embedded(Similarity):
     """exp(−γ‖u − u′‖²) between rows that are embedded and put on a sphere.
 

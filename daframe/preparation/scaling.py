@@ -9,6 +9,7 @@ from sklearn.preprocessing import StandardScaler, normalize
 
 from daframe.arrays import Array, Matrix, dense, sample_rows
 from daframe.errors import DaframeError, unknown
+from daframe.stored import stored
 
 SCALINGS = {
     "standard": "standardised",
@@ -44,6 +45,7 @@ def suitable_scaling(X: Matrix) -> str:
     return "histograms" if whole and density < 0.7 and values.max() < 1000 * np.median(values) else "standard"
 
 
+@stored("scaler")
 class Scaler(TransformerMixin, BaseEstimator):
     """Fills gaps (zeros if sparse), then scales. Sparse rows stay sparse, and so are not centred.
 
@@ -135,6 +137,7 @@ def _times(X: Matrix, factors: Array) -> Matrix:
     return sparse.csr_matrix((X.data * factors[X.indices], X.indices, X.indptr), X.shape)
 
 
+@stored("projection")
 class Projection(TransformerMixin, BaseEstimator):
     """Centres the rows and gives them a total variance of 1.
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from daframe.datasets import cells
-from daframe.datasets.preparation.encoder import MAX_CATEGORIES
+from daframe.preparation import cells
+from daframe.preparation.encoder import MAX_CATEGORIES
 
 SAMPLE_ROWS = 500
 #: A column with this share of numbers or dates is one of those, and its other cells are mistakes.

@@ -7,8 +7,9 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from daframe.arrays import Array
-from daframe.datasets.limits import check_shape
-from daframe.datasets.preparation.scaling import Projection, Scaler
+from daframe.preparation.limits import check_shape
+from daframe.preparation.scaling import Projection, Scaler
+from daframe.stored import stored
 
 MAX_CATEGORIES = 60
 MAX_WORDS = 5000
@@ -17,6 +18,7 @@ TEXT_COMPONENTS = 50
 ABSENT = ""
 
 
+@stored("table_encoder")
 class Encoder(TransformerMixin, BaseEstimator):
     """Numbers and dates come first, with their gaps; then the indicators of categories and the topics of texts.
 
@@ -71,6 +73,7 @@ class Encoder(TransformerMixin, BaseEstimator):
         return "days since 1970" if self.kinds[name] == "date" else ""
 
 
+@stored("topics")
 class Topics(BaseEstimator):
     """A column of free text → its leading TF-IDF components, which together weigh like one standardised number."""
 

@@ -5,8 +5,9 @@ from typing import Any
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from daframe.datasets.base import Rows
-from daframe.datasets.preparation.columns import FEATURE_KINDS, Columns
+from daframe.arrays import Rows
+from daframe.preparation.columns import FEATURE_KINDS, Columns
+from daframe.stored import stored
 
 _LEFT_OUT = {
     "id": "left out: it names the rows",
@@ -17,6 +18,7 @@ _LEFT_OUT = {
 }
 
 
+@stored("preparation")
 class Preparation(Pipeline):
     """A pipeline whose first step, `Columns` or `Width`, makes raw rows look like those it was fitted on."""
 

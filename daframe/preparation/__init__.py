@@ -3,9 +3,9 @@
 Saved models name these classes and hold their attributes, so both are part of the model's file format.
 """
 
-from daframe.datasets.preparation.columns import Columns, Width
-from daframe.datasets.preparation.encoder import Encoder
-from daframe.datasets.preparation.pipeline import Preparation
-from daframe.datasets.preparation.scaling import Projection, Scaler
+from daframe.preparation.columns import Columns, Width
+from daframe.preparation.encoder import Encoder
+from daframe.preparation.pipeline import Preparation
+from daframe.preparation.scaling import Projection, Scaler
 
 __all__ = ["Columns", "Encoder", "Preparation", "Projection", "Scaler", "Width"]

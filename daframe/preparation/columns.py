@@ -10,15 +10,16 @@ import pyarrow.compute as pc
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from daframe.arrays import Array, Matrix, dense
-from daframe.datasets import cells
-from daframe.datasets.base import Rows
+from daframe.arrays import Array, Matrix, Rows, dense
 from daframe.errors import DaframeError
+from daframe.preparation import cells
+from daframe.stored import stored
 
 FEATURE_KINDS = ("number", "date", "category", "text")
 SAMPLE_CELLS = 200
 
 
+@stored("columns")
 class Columns(TransformerMixin, BaseEstimator):
     """Finds a table's columns by name, and gives each its type. A row's result doesn't depend on the other rows.
 
@@ -104,6 +105,7 @@ class Columns(TransformerMixin, BaseEstimator):
         return raw if kind == "id" else pd.Series(cells.keys(raw, self.missing), dtype=object)
 
 
+@stored("width")
 class Width(TransformerMixin, BaseEstimator):
     """Checks a matrix's width, and makes it dense or sparse as the training rows were.
 
