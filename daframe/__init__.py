@@ -13,8 +13,8 @@ _EXPORTS = {
     "SimilarityClassifier": "daframe.methods.similarity_classifier",
     "Whole": "daframe.methods.routing",
     "register": "daframe.registry",
-    "run": "daframe.cli.api",
-    "sweep": "daframe.cli.api",
+    "run": "daframe.sweeps.api",
+    "sweep": "daframe.sweeps.api",
 }
 __all__ = list(_EXPORTS)
 

@@ -2,10 +2,10 @@
 
 import argparse
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
 
+from daframe.config.request import Request, Verbatim
 from daframe.errors import unknown
 
 USAGE = """\
@@ -37,19 +37,6 @@ examples:
   daframe method=sf_pairs dataset.angle=40
   daframe -m method=adaptive,source_only dataset.angle=20,40 'seed=range(5)'
 """
-
-
-class Verbatim(str):
-    """A value that is taken as it stands, with none of the override grammar's quoting, commas or `${...}`."""
-
-
-@dataclass
-class Request:
-    overrides: list[str]
-    verbatim: dict[str, str] = field(default_factory=dict)
-    multirun: bool = False
-    config_dir: str | None = None
-    show: bool = False
 
 
 def parse(argv: Sequence[str], subcommands: Sequence[str]) -> Request:

@@ -12,11 +12,9 @@ from rich.markup import escape
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TimeElapsedColumn
 
 from daframe import progress, registry
-from daframe.cli.api import execute
-from daframe.cli.arguments import Request
-from daframe.cli.composer import hydra_session
-from daframe.cli.plan import make_plan, settings_of
-from daframe.cli.sweep import Sweep
+from daframe.config.request import Request
+from daframe.sweeps.api import configs_of, execute
+from daframe.sweeps.sweep import Sweep
 
 #: Between lines of progress in a log file.
 QUIET_SECONDS = 10
@@ -26,14 +24,11 @@ def main(request: Request) -> int:
     for where, why in registry.broken().items():
         print(f"daframe: the plugin {where} failed to load and is left out: {why}", file=sys.stderr)
     if request.show:
-        with hydra_session(request.config_dir) as composer:
-            settings, hydra_lines = settings_of(request)
-            jobs = make_plan(composer, settings, composer.with_hydra(hydra_lines)).jobs
-        print(yaml.safe_dump_all([job.config for job in jobs], sort_keys=False, allow_unicode=True), end="")
+        print(yaml.safe_dump_all(configs_of(request), sort_keys=False, allow_unicode=True), end="")
         return 0
 
     with _bars() if sys.stderr.isatty() else progress.listening(_lines()):
-        done = execute(request, verbose=True)
+        done = execute(request, _notify)
     if isinstance(done, Sweep):
         return _end_sweep(done)
     from daframe.reporting import summary
@@ -46,6 +41,10 @@ def main(request: Request) -> int:
     if "to_label" in done.tables:
         print(f"To label     {folder / 'to_label.csv'}")
     return 0
+
+
+def _notify(line: str) -> None:
+    sys.stderr.write(f"{line}\n")  # One write, so that the lines of several workers don't mix.
 
 
 def _end_sweep(sweep: Sweep) -> int:

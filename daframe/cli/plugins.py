@@ -85,7 +85,7 @@ def _new(kind: str, name: str) -> int:
 
 
 def _check(spec: str, lines: list[str]) -> int:
-    from daframe.cli.overrides import split, value_of
+    from daframe.config.overrides import split, value_of
     from daframe.testing import ContractError, Subject, checks
 
     kind, _, name = spec.rpartition("=")

@@ -5,7 +5,7 @@ import yaml
 from hydra.core.global_hydra import GlobalHydra
 
 from daframe import registry
-from daframe.cli.composer import CONF, hydra_session
+from daframe.config.composer import CONF, hydra_session
 
 TYPED = """
 from pathlib import Path

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from daframe import tracking
-from daframe.cli.plan import Job
+from daframe.config.plan import Job
 from daframe.datasets import Domains
 from daframe.experiment import runner
 from daframe.experiment.result import Result
@@ -14,6 +14,13 @@ from daframe.tracking import folders, provenance
 
 if TYPE_CHECKING:
     from daframe.tracking.store import Store
+
+#: Hears a line on how a sweep is getting on. Workers call it too, so it must be a function that pickle can name.
+Notify = Callable[[str], None]
+
+
+def silent(line: str) -> None:
+    """The `Notify` of Python callers."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """A sweep: one parent run, a child for each job that isn't finished yet, and a summary of them all."""
 
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -9,10 +8,10 @@ from pathlib import Path
 from omegaconf import DictConfig
 
 from daframe import tracking
-from daframe.cli.jobs import Outcome, digests_of, find_finished
-from daframe.cli.plan import Job, Plan
+from daframe.config.plan import Job, Plan
 from daframe.experiment.result import Result
 from daframe.progress import track
+from daframe.sweeps.jobs import Notify, Outcome, digests_of, find_finished
 from daframe.tracking import provenance
 
 
@@ -35,25 +34,25 @@ class Sweep:
 RunJobs = Callable[[list[Job], int], list[Outcome]]
 
 
-def run_grid(plan: Plan, master: DictConfig, verbose: bool) -> Sweep:
-    if verbose and plan.left_out:
-        print(f"Left out of the jobs that can't take them: {', '.join(plan.left_out)}.", file=sys.stderr)
+def run_grid(plan: Plan, master: DictConfig, notify: Notify) -> Sweep:
+    if plan.left_out:
+        notify(f"Left out of the jobs that can't take them: {', '.join(plan.left_out)}.")
     name = f"sweep of {', '.join(plan.varied) or plan.jobs[0].name}"
     identity = sorted((job.key, job.code) for job in plan.jobs)
-    with sweeping(plan.jobs[0], name, identity, master, verbose) as (sweep, run_jobs):
+    with sweeping(plan.jobs[0], name, identity, master, notify) as (sweep, run_jobs):
         run_jobs(plan.jobs, len(plan.jobs))
     return sweep
 
 
 @contextmanager
 def sweeping(
-    first: Job, name: str, identity: object, master: DictConfig, verbose: bool
+    first: Job, name: str, identity: object, master: DictConfig, notify: Notify
 ) -> Iterator[tuple[Sweep, RunJobs]]:
     """Open the parent run, which is that of an earlier sweep of the same `identity` if there is one."""
     config = first.config
     store = tracking.open_store(config["output_dir"])
-    from daframe.cli.launch import Launch, check_launcher
     from daframe.reporting import write_sweep
+    from daframe.sweeps.launch import Launch, check_launcher
     from daframe.tracking.runs import recording
 
     check_launcher(master.hydra)
@@ -73,8 +72,8 @@ def sweeping(
         looked_up = () if config["rerun"] else track(jobs, "Looking for finished jobs", len(jobs))
         found = (find_finished(job, store, experiment_id, shared_digests) for job in looked_up)
         done = {outcome.job.key: outcome for outcome in found if outcome}
-        if done and verbose:
-            print(f"Skipping {len(done)} finished of {len(jobs)} jobs; rerun=true runs them again.", file=sys.stderr)
+        if done:
+            notify(f"Skipping {len(done)} finished of {len(jobs)} jobs; rerun=true runs them again.")
         waiting = [job for job in jobs if job.key not in done]
         done |= {outcome.job.key: outcome for outcome in launch(waiting, len(sweep.outcomes) + len(done), total)}
         outcomes = [done[job.key] for job in jobs]
@@ -85,7 +84,7 @@ def sweeping(
     with store.lock(key):
         earlier = None if config["rerun"] else next(store.search([experiment_id], sweep=key), None)
         with recording(store, config["name"], experiment_id, name[:240], tags, earlier) as parent:
-            sweep, launch = Sweep(parent.folder), Launch(master, parent, experiment_id, verbose)
+            sweep, launch = Sweep(parent.folder), Launch(master, parent, experiment_id, notify)
             try:
                 yield sweep, run_jobs
             finally:

@@ -3,7 +3,6 @@
 import gc
 import os
 import pickle
-import sys
 import threading
 import time
 import uuid
@@ -27,9 +26,9 @@ from joblib.externals.loky.process_executor import TerminatedWorkerError
 from omegaconf import DictConfig, OmegaConf, open_dict
 
 from daframe import progress, tracking
-from daframe.cli.jobs import Outcome, run_in_sweep
-from daframe.cli.plan import Job
+from daframe.config.plan import Job
 from daframe.errors import DaframeError
+from daframe.sweeps.jobs import Notify, Outcome, run_in_sweep
 from daframe.tracking import liveness, provenance
 from daframe.tracking.runs import OpenRun, describe
 from daframe.tracking.store import CONFIG, ERROR, Run, Store
@@ -55,7 +54,7 @@ class Worker:
     experiment_id: str
     tags: dict[str, str]
     owner: str | None
-    verbose: bool
+    notify: Notify
 
     def __call__(self, config: DictConfig) -> Outcome:
         job, position = pickle.loads(b64decode(config.job))
@@ -64,9 +63,8 @@ class Worker:
         store = _open(self.root, self.tags["mlflow.parentRunId"])
         with progress.listening(lambda *_: None):  # A sweep shows a line a job.
             outcome = run_in_sweep(job, store, self.experiment_id, self.tags)
-        if self.verbose:
-            word = "FAILED" if outcome.error else "skipped" if outcome.skipped else "done"
-            sys.stderr.write(f"[{position}] {word}: {job.name}\n")
+        word = "FAILED" if outcome.error else "skipped" if outcome.skipped else "done"
+        self.notify(f"[{position}] {word}: {job.name}")
         return outcome
 
 
@@ -104,7 +102,7 @@ def check_launcher(hydra: DictConfig) -> None:
 class Launch:
     """Runs batches of jobs as children of one parent run."""
 
-    def __init__(self, master: DictConfig, parent: OpenRun, experiment_id: str, verbose: bool) -> None:
+    def __init__(self, master: DictConfig, parent: OpenRun, experiment_id: str, notify: Notify) -> None:
         self.master = OmegaConf.masked_copy(master, ["hydra"])
         self.master.hydra.sweep.dir = str(parent.folder).replace("${", "\\${")
         # Launchers copy the config and the config store for every job.
@@ -112,7 +110,7 @@ class Launch:
             for key in ("help", "hydra_help"):
                 del self.master.hydra[key]
         ConfigStore.instance().repo.clear()
-        self.store, self.experiment_id, self.verbose = parent.store, experiment_id, verbose
+        self.store, self.experiment_id, self.notify = parent.store, experiment_id, notify
         self.tags = provenance.tags() | {"mlflow.parentRunId": parent.id}
         self.joblib = "Joblib" in master.hydra.launcher._target_
         self.context = HydraContext(ReadyConfigs(), Callbacks(master))  # type: ignore[arg-type]
@@ -163,7 +161,7 @@ class Launch:
             launcher.submitit_folder = str(self._submitit_folder(attempt) / "%j").replace("${", "\\${")
         owner = liveness.tags()[liveness.PROCESS] if self.joblib else None
         tags = self.tags | {"daframe.attempt": attempt}
-        worker = Worker(self.store.root, self.experiment_id, tags, owner, self.verbose)
+        worker = Worker(self.store.root, self.experiment_id, tags, owner, self.notify)
         parcels = ((replace(job, config=job.config | {"n_jobs": share}), positions[job.key]) for job in jobs)
         lines = [[f"job={b64encode(pickle.dumps(parcel)).decode()}"] for parcel in parcels]
         returns: Any = Plugins.instance().instantiate_launcher(self.context, worker, config).launch(lines, 0)

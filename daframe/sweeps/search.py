@@ -11,15 +11,15 @@ from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf
 
 from daframe import registry, tracking
-from daframe.cli import overrides
-from daframe.cli.composer import Composer
-from daframe.cli.config import resolve
-from daframe.cli.jobs import Outcome
-from daframe.cli.overrides import Settings
-from daframe.cli.plan import Job
-from daframe.cli.sweep import RunJobs, Sweep, sweeping
+from daframe.config import overrides
+from daframe.config.composer import Composer
+from daframe.config.overrides import Settings
+from daframe.config.plan import Job
+from daframe.config.resolution import resolve
 from daframe.errors import DaframeError
 from daframe.experiment.parts import is_oracle
+from daframe.sweeps.jobs import Notify, Outcome
+from daframe.sweeps.sweep import RunJobs, Sweep, sweeping
 
 OBJECTIVE = "validation/score"
 
@@ -66,7 +66,7 @@ class Trials:
         return JobReturn(status=JobStatus.COMPLETED, _return_value=score)
 
 
-def run_search(composer: Composer, settings: Settings, master: DictConfig, verbose: bool) -> Sweep:
+def run_search(composer: Composer, settings: Settings, master: DictConfig, notify: Notify) -> Sweep:
     options = master.hydra.sweeper
     if "Optuna" in options._target_:
         _adjust_optuna(options)
@@ -88,7 +88,7 @@ def run_search(composer: Composer, settings: Settings, master: DictConfig, verbo
             trials.job(start | {key: text})  # An oracle among the choices is refused now, not at its turn.
     identity: Any = [first.key, first.code, space, OmegaConf.to_container(options)]
 
-    with sweeping(first, f"search of {', '.join(space)}", identity, master, verbose) as (sweep, trials.run_jobs):
+    with sweeping(first, f"search of {', '.join(space)}", identity, master, notify) as (sweep, trials.run_jobs):
         master.hydra.sweep.dir = str(sweep.folder).replace("${", "\\${")
         context = HydraContext(trials, Callbacks(master))  # type: ignore[arg-type]
         sweeper = Plugins.instance().instantiate_sweeper(hydra_context=context, task_function=repr, config=master)

@@ -13,7 +13,7 @@ from hydra.core.override_parser.types import Glob, IntervalSweep, Override
 from hydra.errors import HydraException
 
 from daframe import registry
-from daframe.cli.arguments import Verbatim
+from daframe.config.request import Verbatim
 from daframe.errors import DaframeError
 
 #: Keys with the text of one value each, and keys with the texts of all the values to sweep over.

@@ -1,18 +1,19 @@
 """The command line as Python functions."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from hydra.types import RunMode
 
-from daframe.cli.arguments import Request
-from daframe.cli.composer import hydra_session
-from daframe.cli.jobs import run_alone
-from daframe.cli.overrides import words
-from daframe.cli.plan import is_search, make_plan, settings_of
-from daframe.cli.search import run_search
-from daframe.cli.sweep import Sweep, run_grid
+from daframe.config.composer import hydra_session
+from daframe.config.overrides import words
+from daframe.config.plan import is_search, make_plan, settings_of
+from daframe.config.request import Request
 from daframe.errors import DaframeError
 from daframe.experiment.result import Result
+from daframe.sweeps.jobs import Notify, run_alone, silent
+from daframe.sweeps.search import run_search
+from daframe.sweeps.sweep import Sweep, run_grid
 
 
 def run(overrides: str | Sequence[str] = (), config_dir: str | None = None) -> Result:
@@ -30,7 +31,7 @@ def run(overrides: str | Sequence[str] = (), config_dir: str | None = None) -> R
     Result
         With its `predictions`, `predictor`, `run_id` and `folder`.
     """
-    result = execute(_request(overrides, False, config_dir), verbose=False, presets_sweep=False)
+    result = execute(_request(overrides, False, config_dir), silent, presets_sweep=False)
     assert isinstance(result, Result)
     return result
 
@@ -43,29 +44,36 @@ def sweep(overrides: str | Sequence[str], config_dir: str | None = None) -> list
     DaframeError
         If any job failed, once all have ended.
     """
-    done = execute(_request(overrides, True, config_dir), verbose=False)
+    done = execute(_request(overrides, True, config_dir), silent)
     assert isinstance(done, Sweep)
     if done.failures():
         raise DaframeError(done.failures())
     return done.results
 
 
-def execute(request: Request, verbose: bool, presets_sweep: bool = True) -> Result | Sweep:
+def execute(request: Request, notify: Notify, presets_sweep: bool = True) -> Result | Sweep:
     """With `presets_sweep`, a preset that declares a sweep runs it without `-m`."""
     settings, hydra_lines = settings_of(request)
     with hydra_session(request.config_dir) as composer:
         master = composer.with_hydra(hydra_lines)
         if presets_sweep and is_search(master):
-            return run_search(composer, settings, master, verbose)
+            return run_search(composer, settings, master, notify)
         plan = make_plan(composer, settings, master)
         if request.multirun or (presets_sweep and (master.sweep or master.hydra.mode == RunMode.MULTIRUN)):
-            return run_grid(plan, master, verbose)
+            return run_grid(plan, master, notify)
     if len(plan.jobs) > 1 or plan.left_out:
         raise DaframeError(
             f"Several values of {', '.join(plan.varied or plan.left_out)} make a sweep: add -m, or call daframe.sweep. "
             "For a list write [a,b], and for text with a comma \"'a,b'\"."
         )
     return run_alone(plan.jobs[0])
+
+
+def configs_of(request: Request) -> list[dict[str, Any]]:
+    """The resolved config of each job that the request would run."""
+    settings, hydra_lines = settings_of(request)
+    with hydra_session(request.config_dir) as composer:
+        return [job.config for job in make_plan(composer, settings, composer.with_hydra(hydra_lines)).jobs]
 
 
 def _request(overrides: str | Sequence[str], multirun: bool, config_dir: str | None) -> Request:

@@ -7,11 +7,11 @@ from typing import Any
 from omegaconf import DictConfig
 
 from daframe import registry
-from daframe.cli import overrides
-from daframe.cli.arguments import Request, Verbatim
-from daframe.cli.composer import Composer
-from daframe.cli.config import Resolved, preset_of, resolve
-from daframe.cli.overrides import Settings
+from daframe.config import overrides
+from daframe.config.composer import Composer
+from daframe.config.overrides import Settings
+from daframe.config.request import Request, Verbatim
+from daframe.config.resolution import Resolved, preset_of, resolve
 from daframe.errors import DaframeError
 from daframe.tracking import provenance
 from daframe.tracking.flat import flatten, run_name

@@ -8,10 +8,10 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from daframe import registry
-from daframe.cli import values
-from daframe.cli.arguments import Verbatim
-from daframe.cli.composer import Composer, node_of
-from daframe.cli.overrides import Settings, value_of
+from daframe.config import values
+from daframe.config.composer import Composer, node_of
+from daframe.config.overrides import Settings, value_of
+from daframe.config.request import Verbatim
 from daframe.errors import DaframeError, unknown
 from daframe.experiment.parts import METHOD_PARTS
 

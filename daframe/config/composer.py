@@ -19,7 +19,7 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from daframe import registry
-from daframe.cli.values import plain
+from daframe.config.values import plain
 from daframe.errors import DaframeError, unknown
 
 _PACKAGE = Path(__file__).resolve().parents[1]

@@ -1,0 +1,1 @@
+"""Running jobs and recording them: alone, as a grid or as a search."""
