@@ -24,6 +24,8 @@ KINDS = {
 }
 #: The kinds that are chosen at the top of a config. The others are named in a method's settings.
 GROUPS = ("dataset", "similarity", "matcher", "solver", "validator", "divergence", "method")
+#: The groups whose part goes to the method, as its constructor's parameter of the same name.
+METHOD_PARTS = ("similarity", "matcher", "solver", "validator")
 #: Constructor parameters that give away target labels. A plugin that takes one is an oracle.
 ORACLE_INPUTS = ("y_target", "pairs")
 #: Constructor parameters that an experiment fills in, and that are therefore no keys of its config.
@@ -52,7 +54,7 @@ class Plugin:
     @property
     def keys(self) -> list[str]:
         """The constructor's parameters that a config sets."""
-        parts = GROUPS if self.kind == "method" else ()
+        parts = (*METHOD_PARTS, "encoder") if self.kind == "method" else ()
         return [key for key in self.parameters if key not in SUPPLIED and key not in parts]
 
     @property

@@ -17,6 +17,13 @@ from daframe.errors import DaframeError, unknown
 from daframe.registry import KINDS, Plugin
 
 TEMPLATES = Path(__file__).parent / "templates"
+#: The kinds that are no config group, and how the default method's settings name one.
+METHOD_SETTINGS = {
+    "learner": "method.learners=[{}]",
+    "aligner": "method.align=[moments,{}]",
+    "quantifier": "method.quantifier={}",
+    "refiner": "method.propagate={}",
+}
 
 
 def main(argv: Sequence[str]) -> int:
@@ -79,9 +86,17 @@ def _new(kind: str, name: str) -> int:
     path.parent.mkdir(exist_ok=True)
     template = Template((TEMPLATES / f"{kind}.txt").read_text(encoding="utf-8"))
     path.write_text(template.substitute(name=name, cls=cls), encoding="utf-8")
-    method = " method=sf_pairs" if kind in ("similarity", "matcher", "solver", "validator") else ""
-    print(f"Wrote {path}. Edit it, then:\n  daframe plugins check {name}\n  daframe{method} {kind}={name}")
+    print(f"Wrote {path}. Edit it, then:\n  daframe plugins check {name}\n  daframe {overrides_for(kind, name)}")
     return 0
+
+
+def overrides_for(kind: str, name: str) -> str:
+    """The overrides of a run that uses the plugin."""
+    if kind in METHOD_SETTINGS:
+        return METHOD_SETTINGS[kind].format(name)
+    if kind in registry.METHOD_PARTS:
+        return f"method=sf_pairs {kind}={name}"
+    return f"{kind}={name}"
 
 
 def _check(spec: str, lines: list[str]) -> int:

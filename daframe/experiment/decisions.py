@@ -9,10 +9,9 @@ import numpy as np
 from daframe.arrays import Array, sample_indices, sample_rows
 from daframe.datasets import Domains
 from daframe.diagnostics.decision import Decision, fit_class_weights, fit_sharpness, fit_unsure_below
-from daframe.errors import DaframeError, unknown
+from daframe.errors import DaframeError
 from daframe.experiment.context import NO_LABEL, Run
-from daframe.methods.labels import encode
-from daframe.preparation import cells
+from daframe.methods.labels import encode, read_by_class, read_shares
 
 MAX_ROWS = 5000
 
@@ -20,15 +19,13 @@ MAX_ROWS = 5000
 def read(config: Mapping[str, Any], classes: Array) -> tuple[Array | None, Array | None, float | None]:
     """The checked class shares, costs and `unsure_below`. A threshold is the same as a ratio of two costs."""
     settings = config.get("decision") or {}
-    shares, costs = (_by_class(settings.get(key), classes, key) for key in ("class_shares", "costs"))
-    if shares is not None:
-        if (absent := np.isnan(shares)).sum() == 1:
-            shares[absent] = max(0, 1 - np.nansum(shares))
-        if not abs(shares.sum() - 1) <= 0.02:
-            raise DaframeError(f"decision.class_shares must give the classes {classes.tolist()} shares that sum to 1.")
-        shares /= shares.sum()
-    if costs is not None and not (costs := np.nan_to_num(costs, nan=1.0)).any():
-        raise DaframeError("decision.costs must have a positive cost.")
+    shares = costs = None
+    if settings.get("class_shares") is not None:
+        shares = read_shares(settings["class_shares"], classes, "decision.class_shares")
+    if settings.get("costs") is not None:
+        costs = np.nan_to_num(read_by_class(settings["costs"], classes, "decision.costs"), nan=1.0)
+        if not costs.any():
+            raise DaframeError("decision.costs must have a positive cost.")
     if settings.get("threshold") is not None:
         threshold = _share(settings["threshold"], "threshold")
         if costs is not None:
@@ -102,22 +99,3 @@ def _share(value: Any, key: str) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
         raise DaframeError(f"decision.{key} must be a number from 0 to 1, not {value!r}.")
     return float(value)
-
-
-def _by_class(given: Any, classes: Array, key: str) -> Array | None:
-    """One number a class, from a list in their sorted order or a mapping; NaN for a class that a mapping omits."""
-    if given is None:
-        return None
-    names = [cells.key(name) for name in classes.tolist()]
-    if isinstance(given, list | tuple) and len(given) == len(names):
-        given = dict(zip(names, given, strict=True))
-    if not isinstance(given, Mapping):
-        raise DaframeError(f"decision.{key} must map classes to numbers, or list a number for each of {names}.")
-    values = np.full(len(names), np.nan)
-    for name, value in given.items():
-        if cells.key(name) not in names:
-            raise unknown(f"class in decision.{key}:", name, names)
-        if not isinstance(value, int | float) or not 0 <= value < np.inf:
-            raise DaframeError(f"decision.{key} must hold numbers of at least 0, not {value!r}.")
-        values[names.index(cells.key(name))] = value
-    return values

@@ -8,10 +8,8 @@ from daframe.datasets import Domains
 from daframe.errors import DaframeError
 from daframe.experiment.decisions import known_shares
 from daframe.methods import Method
-from daframe.registry import ORACLE_INPUTS, Plugin
+from daframe.registry import METHOD_PARTS, ORACLE_INPUTS, Plugin
 
-#: The kinds that a method takes as constructor parameters of the same name.
-METHOD_PARTS = ("similarity", "matcher", "solver", "validator")
 _ORACLE_NEEDS = {"y_target": "the target's labels", "pairs": "each source row's own image in the target"}
 
 

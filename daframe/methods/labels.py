@@ -1,5 +1,7 @@
 """Labels and weights as users give them, checked and encoded."""
 
+from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -7,9 +9,12 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import column_or_1d
 
 from daframe.arrays import Array
-from daframe.errors import DaframeError
+from daframe.errors import DaframeError, unknown
+from daframe.preparation import cells
 
 MAX_CLASSES = 200
+#: Shares that were rounded to whole percents needn't sum to exactly 1.
+SHARE_TOLERANCE = 0.02
 
 
 def encode(y: Any) -> tuple[Array, Array]:
@@ -51,3 +56,42 @@ def class_weights(class_weight: Any, classes: Array, y: Array, weights: Array) -
         totals = np.bincount(y, weights)
         return weights.sum() / len(classes) / totals[y]
     return compute_class_weight(class_weight, classes=classes, y=classes[y])[y]
+
+
+def read_shares(given: Any, classes: Array, key: str) -> Array:
+    """Each class's share, from a list in the classes' order or a mapping, which may leave out one class.
+
+    The result sums to 1, and may hold zeros. `key` names the setting in errors.
+    """
+    shares = read_by_class(given, classes, key)
+    omitted = np.isnan(shares)
+    if omitted.sum() == 1:
+        shares[omitted] = max(0, 1 - np.nansum(shares))
+    if not abs(shares.sum() - 1) <= SHARE_TOLERANCE:
+        raise DaframeError(f"{key} must give the classes {classes.tolist()} shares that sum to 1, not {given!r}.")
+    return shares / shares.sum()
+
+
+def read_by_class(given: Any, classes: Array, key: str) -> Array:
+    """One number a class, from a list in the classes' order or a mapping; NaN for a class that a mapping omits."""
+    labels = classes.tolist()
+    if isinstance(given, list | tuple | np.ndarray) and len(given) == len(labels):
+        given = dict(zip(labels, given, strict=True))
+    if not isinstance(given, Mapping):
+        raise DaframeError(f"{key} must map classes to numbers, or list a number for each of {labels}; not {given!r}.")
+    values = np.full(len(labels), np.nan)
+    for name, value in given.items():
+        if not isinstance(value, Real) or not 0 <= float(value) < np.inf:
+            raise DaframeError(f"{key} must hold numbers of at least 0, not {value!r}.")
+        values[_position(name, labels, key)] = value
+    return values
+
+
+def _position(name: Any, labels: list[Any], key: str) -> int:
+    if name in labels:
+        return labels.index(name)
+    # A config's keys are text, whatever the labels are.
+    spellings = [cells.key(label) for label in labels]
+    if cells.key(name) not in spellings:
+        raise unknown(f"class in {key}:", name, labels)
+    return spellings.index(cells.key(name))
