@@ -15,6 +15,7 @@ from daframe.errors import DaframeError, unknown
 #: Each kind's package. It exports the contract under the kind's name, capitalised.
 KINDS = {
     "dataset": "daframe.datasets",
+    "encoder": "daframe.encoders",
     "similarity": "daframe.similarities",
     "matcher": "daframe.matchers",
     "solver": "daframe.solvers",

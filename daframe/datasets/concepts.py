@@ -12,7 +12,7 @@ from daframe.datasets import classes
 from daframe.datasets.assembly import join, prepare_matrices, prepare_tables
 from daframe.datasets.base import Dataset, Domains
 from daframe.datasets.images.corpora import ABSENT, PRESENT, UNKNOWN, read_corpus
-from daframe.datasets.images.descriptors import FILE, describe_all
+from daframe.datasets.images.tables import FILE, describe_all
 from daframe.datasets.layout import Part, Roles
 from daframe.datasets.public import OfficeCaltech
 from daframe.datasets.readers import Content, Options, local_path, read

@@ -9,7 +9,7 @@ from typing import Any
 
 from daframe import registry
 from daframe.errors import unknown
-from daframe.testing import data, fitting, parts
+from daframe.testing import data, encoders, fitting, parts
 from daframe.testing.subject import ContractError, Subject, constructor_only_stores
 
 __all__ = ["ContractError", "Subject", "check_plugin", "checks"]
@@ -19,6 +19,7 @@ Check = Callable[[Subject], None]
 _CHECKS: dict[str, tuple[Check, ...]] = {
     "dataset": (data.domains_fit_together, data.seed_fixes_the_rows),
     "divergence": (data.tells_shift_from_none,),
+    "encoder": (encoders.encodes_each_value, encoders.takes_unusual_values),
     "similarity": (parts.values_are_bounded, parts.rows_are_independent, parts.restricts, fitting.works_in_a_model),
     "matcher": (parts.pairs_are_well_formed, fitting.works_in_a_model),
     "solver": (parts.optimum_is_certified, fitting.works_in_a_model),

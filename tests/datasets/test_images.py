@@ -1,6 +1,5 @@
 """Image corpora, descriptors and the concept tasks."""
 
-from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -8,9 +7,9 @@ import pytest
 from PIL import Image
 
 from daframe.datasets.concepts import Concepts
-from daframe.datasets.images import descriptors
 from daframe.datasets.images.corpora import read_corpus
 from daframe.datasets.new_rows import read_new_rows
+from daframe.encoders import descriptors
 from daframe.errors import DaframeError
 
 
@@ -27,8 +26,8 @@ def corpus(root, counts):
 
 
 def pixels(image, form="PNG", **options):
-    image.save(content := BytesIO(), form, **options)
-    return descriptors.pixels(content.getvalue()).astype(int)
+    image.save("image", form, **options)
+    return descriptors.pixels("image").astype(int)
 
 
 def test_rotated_cmyk_grey_deep_and_transparent_images():

@@ -10,10 +10,10 @@ import pandas as pd
 
 from daframe.datasets.readers.base import Options
 from daframe.datasets.readers.delimited import read_delimited
+from daframe.encoders.images import SUFFIXES
 from daframe.errors import DaframeError, unknown
 from daframe.preparation import cells
 
-SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
 PRESENT, UNKNOWN, ABSENT = 1, 0, -1
 _MARKS = dict.fromkeys(("1", "true", "yes", "p"), PRESENT) | dict.fromkeys(("0", "-1", "false", "no", "n"), ABSENT)
 _MARKS["s"] = UNKNOWN  # TRECVID's annotations are P, N, or S for skipped.

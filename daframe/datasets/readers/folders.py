@@ -12,7 +12,7 @@ from daframe.preparation import cells
 def read_images(path: Path, options: Options) -> Content:
     """Each image's class is its one concept or, if `label` names a concept, 1 where it shows that and else 0."""
     from daframe.datasets.images.corpora import PRESENT, UNKNOWN, read_corpus
-    from daframe.datasets.images.descriptors import FILE, describe_all
+    from daframe.datasets.images.tables import FILE, describe_all
 
     corpus = read_corpus(path)
     present, labels = corpus.marks.to_numpy() == PRESENT, None

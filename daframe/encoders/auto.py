@@ -1,0 +1,58 @@
+"""Which encoder a column gets."""
+
+from typing import Any, Self
+
+from sklearn.base import clone
+
+from daframe.arrays import Matrix
+from daframe.encoders.base import Encoder, Values
+from daframe.errors import DaframeError
+from daframe.registry import make, name_of, register
+
+#: The encoders that need no extra and no download.
+LIGHT = {"text": "words", "image": "descriptors"}
+
+
+def choose(spec: Any, kind: str) -> Encoder:
+    """A new, unfitted encoder for a column of this kind, `text` or `image`.
+
+    `spec` is None, a name, a mapping of `name` and settings, or an encoder. One that takes only the other kind leaves
+    this column to the default, so that `encoder=words` suits a table that also has images.
+    """
+    encoder = make("encoder", "auto" if spec is None else spec)
+    if isinstance(encoder, Auto):
+        return encoder.for_kind(kind)
+    return clone(encoder) if kind in encoder.takes else Auto().for_kind(kind)
+
+
+@register("encoder", "auto")
+class Auto(Encoder):
+    """An encoder for each kind of column: `words` and `descriptors`.
+
+    Parameters
+    ----------
+    text, image
+        Another encoder for that kind: a name, or a mapping of `name` and settings.
+    """
+
+    takes = ("text", "image")
+
+    def __init__(self, text: Any = None, image: Any = None) -> None:
+        self.text = text
+        self.image = image
+
+    def for_kind(self, kind: str) -> Encoder:
+        encoder = make("encoder", getattr(self, kind) or LIGHT[kind])
+        if kind not in encoder.takes:
+            raise DaframeError(f"encoder.{kind} is {name_of(encoder)}, which takes only {' and '.join(encoder.takes)}.")
+        return choose(encoder, kind)
+
+    def fit(self, values: Values, kind: str) -> Self:
+        self.chosen_ = self.for_kind(kind).fit(values, kind)
+        return self
+
+    def transform(self, values: Values) -> Matrix:
+        return self.chosen_.transform(values)
+
+    def describe(self) -> str:
+        return self.chosen_.describe()
