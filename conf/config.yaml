@@ -1,5 +1,5 @@
-# The groups dataset, method, similarity, matcher, solver, validator and divergence have no files: they come from
-# the registry, and their settings from the plugins' constructors. `daframe plugins` lists them.
+# The groups dataset, method, similarity, matcher, solver, validator, divergence and encoder have no files: they come
+# from the registry, and their settings from the plugins' constructors. `daframe plugins` lists them.
 defaults:
   - _self_
   - dataset: moons
@@ -10,6 +10,8 @@ defaults:
   - solver: null
   - validator: null
   - divergence: h
+  # For text and images, with any method. Left empty, it is chosen by the kind of column.
+  - encoder: null
   - experiment: null
   - override hydra/launcher: joblib
   - override hydra/hydra_logging: none

@@ -24,7 +24,7 @@ KINDS = {
     "method": "daframe.methods",
 }
 #: The kinds that are chosen at the top of a config. The others are named in a method's settings.
-GROUPS = ("dataset", "similarity", "matcher", "solver", "validator", "divergence", "method")
+GROUPS = ("dataset", "similarity", "matcher", "solver", "validator", "divergence", "encoder", "method")
 #: The groups whose part goes to the method, as its constructor's parameter of the same name.
 METHOD_PARTS = ("similarity", "matcher", "solver", "validator")
 #: Constructor parameters that give away target labels. A plugin that takes one is an oracle.

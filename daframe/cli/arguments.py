@@ -19,10 +19,13 @@ daframe [KEY=VALUE ...]                        one experiment
 
 KEYS = """\
 keys:
-  dataset= method= similarity= matcher= solver= validator= divergence=
+  dataset= method= similarity= matcher= solver= validator= divergence= encoder=
                     a plugin by name; `daframe plugins` lists them and their settings
   KIND.SETTING=     a plugin's setting, such as dataset.angle=40 or method.lam=0.1
-  experiment=       a preset: morvant_table1, morvant_table2, dhouib_figure2, benchmark, optuna
+  method.learners=[logistic,{name:kernel,centres:300}]  method.align=[moments]
+                    the plugins within a method, by name or with their settings
+  experiment=       a preset: benchmark, ablations, morvant_table1, morvant_table2,
+                    dhouib_figure2, optuna
   pairs=all         with -m, every source-target pair of a benchmark
   seed=0            the source of all randomness
   name=daframe      the MLflow experiment

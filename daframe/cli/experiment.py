@@ -9,7 +9,7 @@ from pathlib import Path
 import yaml
 from rich.console import Console
 from rich.markup import escape
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TimeElapsedColumn
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TimeElapsedColumn, TimeRemainingColumn
 
 from daframe import progress, registry
 from daframe.config.request import Request
@@ -77,7 +77,7 @@ def _lines() -> progress.Listener:
 @contextmanager
 def _bars() -> Iterator[None]:
     """They are drawn only while work is under way, which leaves the terminal to a sweep's workers."""
-    columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn()
     bars = Progress(*columns, console=Console(stderr=True), transient=True)
     tasks: dict[str, TaskID] = {}
 

@@ -9,16 +9,13 @@ from typing import Any
 
 from hydra import compose, initialize_config_dir
 from hydra.core.config_store import ConfigStore
-from hydra.core.global_hydra import GlobalHydra
-from hydra.core.plugins import Plugins
-from hydra.core.singleton import Singleton
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf
-from omegaconf.basecontainer import BaseContainer
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from daframe import registry
+from daframe.config.hydra_internals import separate_state
 from daframe.config.values import plain
 from daframe.errors import DaframeError, unknown
 
@@ -40,24 +37,15 @@ def node_of(plugin: registry.Plugin) -> dict[str, Any]:
 
 @contextmanager
 def hydra_session(config_dir: str | None) -> Iterator["Composer"]:
-    """Hydra keeps its state in singletons. Ours are new, and the calling program gets its own back."""
-    Plugins.instance()  # Hydra's plugins add their configs to the store when they are first imported.
-    singletons, resolvers = Singleton._instances, BaseContainer._resolvers
-    Singleton._instances = {Plugins: singletons[Plugins]} | {
-        cls: deepcopy(instance) for cls, instance in singletons.items() if cls not in (Plugins, GlobalHydra)
-    }
-    BaseContainer._resolvers = dict(resolvers)
-    try:
+    """Hydra with daframe's configs, apart from any use that the calling program makes of it."""
+    with separate_state():
         store = ConfigStore.instance()
-        store.repo = {key: node for key, node in store.repo.items() if key in ("hydra", "_dummy_empty_config_.yaml")}
         for kind in registry.GROUPS:
             for plugin in registry.plugins(kind):
                 # Only the name: the defaults are filled in later, so that none is read as an interpolation.
                 store.store(plugin.name, {"name": plugin.name}, group=kind, provider="daframe")
         with initialize_config_dir(str(CONF), "daframe", version_base="1.3"):
             yield Composer(config_dir)
-    finally:
-        Singleton._instances, BaseContainer._resolvers = singletons, resolvers
 
 
 class Composer:

@@ -138,7 +138,9 @@ def _elements(key: str, text: str) -> list[str]:
     if parsed is None:
         if text.startswith(("[", "{", "'", '"')) or re.match(r"(range|choice|glob|sort|interval|tag)\(", text):
             raise DaframeError(f"{key}={text} can't be parsed. Put text within brackets in quotes: ['é.csv'].")
-        return text.split(",")
+        values = text.split(",")
+        # A comma with nothing beside it, as in `dataset.delimiter=,`, separates no values.
+        return values if all(values) else [text]
     if not parsed.is_sweep_override():
         return [text]
     if not parsed.is_discrete_sweep():
@@ -154,6 +156,8 @@ def _elements(key: str, text: str) -> list[str]:
 
 @cache
 def _parse(text: str) -> Override | None:
+    if text.isspace():  # The grammar would strip a delimiter that is a space or a tab.
+        return None
     try:
         return OverridesParser.create().parse_overrides([f"key={text}"])[0]
     except HydraException:

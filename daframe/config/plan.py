@@ -13,8 +13,8 @@ from daframe.config.overrides import Settings
 from daframe.config.request import Request, Verbatim
 from daframe.config.resolution import Resolved, preset_of, resolve
 from daframe.errors import DaframeError
+from daframe.experiment.flat import as_overrides, run_name
 from daframe.tracking import provenance
-from daframe.tracking.flat import flatten, run_name
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def make_plan(composer: Composer, settings: Settings, master: DictConfig) -> Pla
 
     configs = list({provenance.config_digest(job.config): job.config for job in resolved}.values())
     keys = overrides.in_order(key for row in rows for key in row)
-    flats = [flatten(config) for config in configs]
+    flats = [as_overrides(config) for config in configs]
     varied = [key for key in keys if len({repr(flat[key]) for flat in flats if flat.get(key) is not None}) > 1]
     if len(configs) == 1:
         shown = [key for key in keys if key not in provenance.INCIDENTAL]

@@ -13,7 +13,7 @@ from daframe.config.composer import Composer, node_of
 from daframe.config.overrides import Settings, value_of
 from daframe.config.request import Verbatim
 from daframe.errors import DaframeError, unknown
-from daframe.experiment.parts import METHOD_PARTS
+from daframe.registry import METHOD_PARTS
 
 _TYPES: dict[str, Any] = {
     "decision.threshold": float | None,
@@ -47,7 +47,7 @@ def resolve(composer: Composer, settings: Settings) -> Resolved:
         raise unknown("key in the preset:", key, defaults)
     del config["sweep"]
     refused: dict[str, DaframeError] = {}
-    for kind in ("dataset", "method", *METHOD_PARTS, "divergence"):
+    for kind in dict.fromkeys(["dataset", "method", *registry.GROUPS]):  # The method before the parts that it brings.
         config[kind] = _choose(kind, config, settings, refused)
     config = {kind: config[kind] for kind in registry.GROUPS} | config
 
@@ -109,6 +109,8 @@ def _refusal(config: dict[str, Any], key: str) -> DaframeError | None:
         error = unknown("key", head, [*config, "experiment", "pairs"])
         return DaframeError(f"Unknown key {head!r}. Did you mean {' or '.join(map(repr, parts))}?") if parts else error
     if head in registry.GROUPS:
+        if config[head] is None and head not in METHOD_PARTS:
+            return DaframeError(f"{key} can't be set until {head}=NAME chooses the {head}.")
         if config[head] is None:
             return DaframeError(f"{key} can't be set, as method={config['method']['name']} has no {head} here.")
         plugin = registry.get(head, config[head]["name"])

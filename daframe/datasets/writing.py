@@ -6,18 +6,30 @@ from typing import Any
 
 import pandas as pd
 
+from daframe.files import replacing
+
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
 def write_csv(frame: pd.DataFrame, path: str | Path) -> None:
     """Write UTF-8 without the index. Text that a spreadsheet would run gets a leading apostrophe; numbers don't."""
+    with replacing(path) as draft:
+        _to_csv(frame, draft)
+
+
+def csv_text(frame: pd.DataFrame) -> str:
+    """What `write_csv` would write."""
+    return _to_csv(frame, None)
+
+
+def _to_csv(frame: pd.DataFrame, path: Path | None) -> Any:
     safe = frame.copy(deep=False)
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind not in "biufmM":
             safe.isetitem(position, pd.Series(map(_as_text, frame.iloc[:, position]), frame.index, dtype=object))
     # With both characters in the line end, a cell that holds either is quoted.
-    safe.to_csv(path, index=False, header=[_as_text(name) for name in frame.columns], lineterminator="\r\n")
+    return safe.to_csv(path, index=False, header=[_as_text(name) for name in frame.columns], lineterminator="\r\n")
 
 
 def _as_text(cell: Any) -> Any:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from daframe.datasets.writing import write_csv
+from daframe.files import write_text
 from daframe.reporting.comparison import Comparison
 from daframe.reporting.figures import COLOURS, new_figure, plain, save_figure
 from daframe.reporting.headline import WIDTH
@@ -41,7 +42,7 @@ def write_comparison(comparison: Comparison, folder: Path, title: str) -> Path:
     write_csv(comparison.scores.rename(columns={"value": comparison.metric}), folder / "runs.csv")
     png = save_figure(figure_of(comparison), folder, "comparison")[0]
     page = folder / "report.html"
-    page.write_text(as_text(comparison, "html", title, (png,)), encoding="utf-8")
+    write_text(page, as_text(comparison, "html", title, (png,)))
     return page
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from daframe.files import replacing
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -46,5 +48,6 @@ def save_figure(figure: "Figure", folder: Path | str, name: str, formats: Iterab
         # The bundled font lacks some scripts; the tables beside each figure give those names in full.
         warnings.filterwarnings("ignore", "Glyph .* missing from font|Matplotlib currently does not support")
         for path in paths:
-            figure.savefig(path, dpi=130)
+            with replacing(path) as draft:
+                figure.savefig(draft, dpi=130)
     return paths

@@ -1,11 +1,12 @@
 """Short names for what differs between Results."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from os.path import commonpath, sep
 from pathlib import PurePath
 from typing import Any
 
+from daframe.experiment.flat import compact, flatten
 from daframe.experiment.result import Result
 
 #: Settings that don't change what is learnt or measured, and the seed, over which tables average.
@@ -20,16 +21,13 @@ def is_share(metric: str) -> bool:
     return metric.split("/")[0] in _SHARES
 
 
-def flatten(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in config.items():
-        if isinstance(value, Mapping):
-            yield from flatten(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", str(value) if isinstance(value, list) else value
-
-
 def settings_of(result: Result) -> dict[str, Any]:
-    return {key: value for key, value in flatten(result.config) if key.split(".")[0] not in INCIDENTAL}
+    """The flat settings that can tell runs apart. Lists become text, so that every value can be hashed."""
+    return {
+        key: compact(value) if isinstance(value, list | tuple | Mapping) else value
+        for key, value in flatten(result.config)
+        if key.split(".")[0] not in INCIDENTAL
+    }
 
 
 def differences(settings: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
@@ -68,7 +66,7 @@ def label(settings: Mapping[str, Any]) -> str:
         if paired and key in DOMAINS:
             words.append("→".join(settings[domain] for domain in DOMAINS))
         else:
-            words.append(value if short == "name" else f"{short}={format(value, '.15g' * isinstance(value, float))}")
+            words.append(value if short == "name" else f"{short}={compact(value)}")
     return " ".join(dict.fromkeys(map(str, words)))
 
 

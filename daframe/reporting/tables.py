@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable
 from html import escape
-from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,8 @@ import numpy as np
 import pandas as pd
 from rich.cells import cell_len
 
-from daframe.datasets.writing import write_csv
+from daframe.datasets.writing import csv_text, write_csv
+from daframe.files import write_text
 
 MISSING = "–"
 _LATEX = str.maketrans(
@@ -48,9 +48,7 @@ def mean_deviation(values: Iterable[float], percent: bool = True) -> str:
 def render(frame: pd.DataFrame, form: str = "text") -> str:
     """The table, without its index, as `text`, `md`, `csv`, `tex` or `html`."""
     if form == "csv":
-        text: Any = StringIO()
-        write_csv(frame, text)
-        return text.getvalue()
+        return csv_text(frame)
     rows = [[cell(value) for value in row] for row in (frame.columns, *frame.itertuples(index=False))]
     numeric = [all(_NUMBER.fullmatch(text) for text in column[1:]) for column in zip(*rows, strict=True)]
     return _WRITERS[form](rows, numeric)
@@ -62,7 +60,7 @@ def save_table(frame: pd.DataFrame, folder: Path | str, name: str) -> str:
     write_csv(frame, Path(folder) / f"{name}.csv")
     for form in ("md", "tex", "html"):
         head = '<meta charset="utf-8">\n' if form == "html" else ""
-        (Path(folder) / f"{name}.{form}").write_text(head + render(frame, form) + "\n", encoding="utf-8")
+        write_text(Path(folder) / f"{name}.{form}", head + render(frame, form) + "\n")
     return render(frame)
 
 

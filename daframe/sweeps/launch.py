@@ -16,16 +16,15 @@ from pathlib import Path
 from typing import Any
 
 import psutil
-from hydra._internal.callbacks import Callbacks
 from hydra.core.config_store import ConfigStore
 from hydra.core.plugins import Plugins
-from hydra.types import HydraContext
 from joblib import effective_n_jobs
 from joblib.externals.loky import get_reusable_executor
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 from omegaconf import DictConfig, OmegaConf, open_dict
 
 from daframe import progress, tracking
+from daframe.config.hydra_internals import context_of
 from daframe.config.plan import Job
 from daframe.errors import DaframeError
 from daframe.sweeps.jobs import Notify, Outcome, run_in_sweep
@@ -113,7 +112,7 @@ class Launch:
         self.store, self.experiment_id, self.notify = parent.store, experiment_id, notify
         self.tags = provenance.tags() | {"mlflow.parentRunId": parent.id}
         self.joblib = "Joblib" in master.hydra.launcher._target_
-        self.context = HydraContext(ReadyConfigs(), Callbacks(master))  # type: ignore[arg-type]
+        self.context = context_of(ReadyConfigs(), master)
         self._pooled = False
 
     def __call__(self, jobs: Sequence[Job], before: int, total: int) -> list[Outcome]:

@@ -4,15 +4,14 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
-from hydra._internal.callbacks import Callbacks
 from hydra.core.plugins import Plugins
 from hydra.core.utils import JobReturn, JobStatus
-from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf
 
 from daframe import registry, tracking
 from daframe.config import overrides
 from daframe.config.composer import Composer
+from daframe.config.hydra_internals import context_of
 from daframe.config.overrides import Settings
 from daframe.config.plan import Job
 from daframe.config.resolution import resolve
@@ -58,12 +57,18 @@ class Trials:
 
     def _returned(self, outcome: Outcome) -> JobReturn:
         if outcome.error is not None or outcome.folder is None:
-            return JobReturn(status=JobStatus.FAILED, _return_value=DaframeError(outcome.error))
+            return _job_return(JobStatus.FAILED, DaframeError(outcome.error))
         score = tracking.read_result(outcome.folder).metrics.get(OBJECTIVE)
         if score is None:
             raise DaframeError(f"The run {outcome.job.name} has no {OBJECTIVE} to optimise.")
         self.scores.append((score, outcome))
-        return JobReturn(status=JobStatus.COMPLETED, _return_value=score)
+        return _job_return(JobStatus.COMPLETED, score)
+
+
+def _job_return(status: JobStatus, value: object) -> JobReturn:
+    returned = JobReturn(status=status)
+    returned.return_value = value
+    return returned
 
 
 def run_search(composer: Composer, settings: Settings, master: DictConfig, notify: Notify) -> Sweep:
@@ -90,7 +95,7 @@ def run_search(composer: Composer, settings: Settings, master: DictConfig, notif
 
     with sweeping(first, f"search of {', '.join(space)}", identity, master, notify) as (sweep, trials.run_jobs):
         master.hydra.sweep.dir = str(sweep.folder).replace("${", "\\${")
-        context = HydraContext(trials, Callbacks(master))  # type: ignore[arg-type]
+        context = context_of(trials, master)
         sweeper = Plugins.instance().instantiate_sweeper(hydra_context=context, task_function=repr, config=master)
         # The sweepers of Hydra's makers wrap their implementation, which they import late.
         getattr(sweeper, "sweeper", sweeper).launcher = trials

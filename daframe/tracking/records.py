@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param
 
+from daframe.experiment.flat import as_overrides
 from daframe.experiment.result import Result
-from daframe.tracking.flat import flatten
 from daframe.tracking.provenance import INCIDENTAL, digest
 
 MAX_KEY, MAX_VALUE = 240, 6000
@@ -27,7 +27,7 @@ def safe_key(name: str) -> str:
 
 
 def parameters(config: Mapping[str, Any]) -> list[Param]:
-    flat = flatten({key: value for key, value in config.items() if key not in INCIDENTAL})
+    flat = as_overrides({key: value for key, value in config.items() if key not in INCIDENTAL})
     return [Param(safe_key(key), _text(value)) for key, value in flat.items()]
 
 

@@ -112,6 +112,9 @@ def test_a_method_brings_its_parts_and_the_command_line_changes_them(configs):
         ("-m hydra.launcher.n_job=2", "hydra.launcher.n_job"),
         ("-m +hydra.launcher.n_job=2", "hydra.launcher.n_job"),
         ("-m hydra.run.dir=x", "output_dir"),
+        ("encoder.size=3", "until encoder=NAME"),
+        ("encoder=word", "Did you mean 'words'"),
+        ("-m seed=1,", "seed must be a whole number, not '1,'"),
         ("reprot", "Did you mean 'report'"),
         ("a.csv b.csv", "KEY=VALUE"),
     ],
@@ -162,6 +165,19 @@ def test_a_sweep_leaves_settings_out_of_the_jobs_that_cannot_take_them(configs):
         ("sf", {"name": "cosine"}),
         ("probe", None),
     ]
+
+
+@pytest.mark.parametrize("mark", [",", ";", "|", " ", "\t", ":", "="])
+@pytest.mark.parametrize("sweep", [[], ["-m"]])
+def test_a_delimiter_needs_no_inner_quotes(configs, mark, sweep):
+    (config,) = configs(*sweep, "dataset=files", f"dataset.delimiter={mark}", "dataset.decimal=,")
+    assert (config["dataset"]["delimiter"], config["dataset"]["decimal"]) == (mark, ",")
+
+
+def test_an_encoder_goes_with_every_method(configs):
+    jobs = configs("-m", "method=probe,adaptive", "encoder=null,words")
+    assert [job["encoder"] and job["encoder"]["name"] for job in jobs] == [None, "words"] * 2
+    assert configs("method=sf")[0]["encoder"] is None
 
 
 def test_a_glob_sweeps_the_registry(configs):

@@ -1,1 +1,5 @@
-"""Tables and figures of a named study: each module has `write(results, folder) -> str`."""
+"""Studies: the tables and figures that a preset's sweep ends with."""
+
+from daframe.reporting.studies.base import Study
+
+__all__ = ["Study"]
