@@ -1,6 +1,5 @@
 """The contents of several files → two domains with the same columns, and their preparation."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,65 +12,39 @@ from daframe.arrays import stack
 from daframe.datasets import classes
 from daframe.datasets.base import Domains
 from daframe.datasets.layout import Part, Roles
-from daframe.datasets.readers import Content
 from daframe.errors import DaframeError
-from daframe.preparation import Columns, Encoder, Preparation, Scaler, Width
-from daframe.preparation.columns import FEATURE_KINDS, decimal_mark, read_dates
-from daframe.preparation.kinds import SAMPLE_ROWS, choose_id, guess_kind, lost, unusable
+from daframe.preparation import Columns, Preparation, Width
+from daframe.preparation.intake import Table, learn_columns
+from daframe.preparation.kinds import choose_id
 
 
 def prepare_tables(
     parts: list[Part], roles: Roles, scaling: str, reading: dict[str, Any]
 ) -> tuple[Preparation, str | None]:
-    """Give the parts' columns their types. Returns the preparation, and the id column if there is one."""
+    """Give the parts' columns their types. Returns the preparation, and the id column if there is one.
+
+    Each file may write its numbers and dates in its own way, so they are typed before they are joined.
+    """
     sources = [part.content for part in parts if part.role == "source"]
     # Held-out rows have no say in the preparation.
     others = [part.content for part in parts if part.role in ("target", "labelled")]
-    given = roles.kinds | ({} if roles.id is None else {roles.id: "id"})
-
-    def column(contents: list[Content], name: str) -> list[pd.Series]:
-        return [content.rows[name] for content in contents if name in content.rows]
-
-    kinds = {}
-    for name in roles.columns:
-        if name not in (roles.label, roles.domain):
-            kinds[name] = given.get(name) or guess_kind(name, column(sources + others, name), roles.missing)
-    columns = Columns(kinds, roles.layouts, roles.missing, roles.decimal, {}, reading)
-    _learn_spellings(columns, others + sources, roles.date_format)
-    for part in parts:
-        part.content.rows = columns.transform(part.content.rows, part.content.name)
-    for name, kind in kinds.items():
-        if kind in FEATURE_KINDS:
-            own = column(sources, name)
-            kinds[name] = unusable(pd.concat(own) if len(own) > 1 else own[0], column(others, name)) or kind
-    features = {name: kind for name, kind in kinds.items() if kind in FEATURE_KINDS}
-    if not features:
-        left = ", ".join(f"{name} ({kind})" for name, kind in list(kinds.items())[:20]) or "only the label"
-        raise DaframeError(f"{sources[0].name} has no column to learn from: it has {left}. See dataset.numeric.")
-    for part in parts:
-        rows = part.content.rows
-        part.content.rows = rows[[name for name in rows.columns if name in features or kinds[name] == "id"]]
-    # Lost columns stay in the rows, where the report finds them.
-    kept = {name: kind for name, kind in features.items() if not lost(column(sources, name), others[0].rows[name])}
-    features = kept or features
-    n_measured = sum(kind in ("number", "date") for kind in features.values())
-    steps = [("columns", columns), ("encode", Encoder(features)), ("scale", Scaler(scaling, n_measured))]
-    return Preparation(steps), roles.id or choose_id(kinds, others[0].rows.columns)
-
-
-def _learn_spellings(columns: Columns, contents: list[Content], date_format: str | None) -> None:
-    """Keep the decimal mark and the date formats of the first file that leaves no doubt, for those that do."""
-    columns.date_formats = {name: date_format for name, kind in columns.kinds.items() if kind == "date" and date_format}
-    for content in contents:
-        present = {name: kind for name, kind in columns.kinds.items() if name in content.rows}
-        with suppress(DaframeError):
-            head = content.rows.iloc[:SAMPLE_ROWS]
-            numeric = [head[name] for name, kind in present.items() if kind == "number"]
-            columns.decimal = columns.decimal or decimal_mark(numeric, None, content.name)
-        for name, kind in present.items():
-            if kind == "date" and columns.date_formats.get(name, "ISO8601") == "ISO8601":
-                with suppress(DaframeError):
-                    columns.date_formats[name] = read_dates(content.rows[name], None, columns.missing, content.name)[0]
+    kinds = {name: roles.kinds.get(name, "") for name in roles.columns if name not in (roles.label, roles.domain)}
+    if roles.id is not None:
+        kinds[roles.id] = "id"
+    columns, typed = learn_columns(
+        Columns(kinds, roles.layouts, roles.missing, roles.decimal, reading=reading),
+        [Table(content.name, content.rows) for content in sources],
+        [Table(content.name, content.rows) for content in others],
+        np.concatenate([np.asarray(content.labels) for content in sources]),
+        roles.date_format,
+    )
+    for content, rows in zip(sources + others, typed, strict=True):
+        content.rows = rows
+    for content in (part.content for part in parts if part.role == "test"):
+        content.rows = columns.transform(content.rows, content.name)
+    given = {name: kind for name, kind in roles.kinds.items() if name in kinds}
+    preparation = Preparation(kinds=given, scaling=scaling, intake=columns)
+    return preparation, roles.id or choose_id(columns.kinds, others[0].rows.columns)
 
 
 def prepare_matrices(parts: list[Part], scaling: str, reading: dict[str, Any]) -> Preparation:
@@ -91,7 +64,7 @@ def prepare_matrices(parts: list[Part], scaling: str, reading: dict[str, Any]) -
     for content in contents:
         rows = intake.from_indexed(content.rows, content.name) if content.indexed else content.rows
         content.rows = intake.transform(rows, content.name)
-    return Preparation([("width", intake), ("scale", Scaler(scaling))])
+    return Preparation(scaling=scaling, intake=intake)
 
 
 def join(parts: list[Part]) -> Domains:

@@ -13,7 +13,7 @@ from daframe.preparation import Columns, Preparation, Width, cells
 
 def read_new_rows(path: str | Path, preprocessor: Any, settings: dict[str, Any]) -> tuple[Rows, list[str]]:
     """The rows for a model with this preprocessor, and notes on them. `settings` are keys of `dataset=files`."""
-    intake = copy(preprocessor.intake) if isinstance(preprocessor, Preparation) else None
+    intake = copy(preprocessor.intake_) if isinstance(preprocessor, Preparation) else None
     known: dict[str, Any] = (
         {"width": intake.width} if isinstance(intake, Width) else {"names": list(intake.kinds)} if intake else {}
     )

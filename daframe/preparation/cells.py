@@ -29,11 +29,22 @@ _NAMED_DAYS = ("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B 
 DATE_FORMATS = ("ISO8601", *(day + time for day in (*_DAYS, *_NAMED_DAYS) for time in _TIMES))
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _DATE = re.compile(r"(\d{1,4}[-/. ](\d\d?|[^\W\d]{3,9})[-/. ]\d|\d{4}-\d\d$|[^\W\d]{3,9} \d\d?, \d{4})")
+_CLOCK = re.compile(r"(?i)(-)?(\d+):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?(?: ?([ap])\.?m\.?)?")
+#: As pandas and Python print them (2 days, 1:30:00), as ISO 8601 has them (P2DT1H30M), or with units (1h 30min).
+_DURATION = re.compile(
+    r"-?\d+ days?,? \+?\d+:\d\d:[\d.]+|P(\d+D)?T(\d+H)?(\d+M)?([\d.]+S)?"
+    r"|(\d+(\.\d+)? ?(days?|hours?|h|minutes?|min|seconds?|sec) ?)+|(\d+h ?)?\d+m ?\d+s|\d+h ?\d+m"
+)
+
+
+def plain(name: object) -> str:
+    """A name or a value with single ordinary spaces, no zero-width ones, and one Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", str(name)).replace("\u200b", "").replace("\ufeff", "").split())
 
 
 def fold(name: object) -> str:
-    """A column name without what people vary: letter case, spaces and the form of accents."""
-    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
+    """A name or a value without what people vary: letter case, spaces and the form of accents."""
+    return plain(name).casefold()
 
 
 def match(name: object, columns: Iterable[Any]) -> Any:
@@ -83,10 +94,10 @@ def map_distinct(column: pd.Series, convert: Callable[[Any], Any], dtype: Any = 
     return np.array([*map(convert, distinct.tolist()), None], dtype=dtype)[codes]
 
 
-def keys(column: pd.Series, missing: Iterable[Any] = ()) -> Array:
+def keys(column: pd.Series, missing: Iterable[Any] = (), respell: Callable[[str], str] = str) -> Array:
     """Each cell's `key`, and None for the missing ones."""
     markers = MISSING | set(map(key, missing))
-    return map_distinct(column, lambda cell: None if (found := key(cell)) in markers else found)
+    return map_distinct(column, lambda cell: None if (found := respell(key(cell))) in markers else found)
 
 
 def decimal_setting(setting: str | None) -> str | None:
@@ -190,6 +201,35 @@ def dates(column: pd.Series, formats: Sequence[str], missing: Iterable[Any] = ()
 
 def looks_like_date(cell: Any) -> bool:
     return bool(_DATE.match(str(cell))) and bool(dates(pd.Series([cell], dtype=object), DATE_FORMATS))
+
+
+def seconds(cell: Any) -> float | None:
+    """The seconds of a duration, or since midnight, that a cell spells; or None."""
+    written = plain(cell)
+    if found := _CLOCK.fullmatch(written):
+        sign, hours, minutes, rest, half = found.groups()
+        hour = int(hours) if half is None else int(hours) % 12 + 12 * (half.lower() == "p")
+        value = 3600 * hour + 60 * int(minutes) + float((rest or "0").replace(",", "."))
+        return -value if sign else value
+    if _DURATION.fullmatch(written):
+        with suppress(ValueError):
+            return pd.Timedelta(written).total_seconds()
+    return None
+
+
+def durations(column: pd.Series, missing: Iterable[Any] = ()) -> Array:
+    """A column of durations or times of day, in seconds. Raises ValueError with a cell that is neither."""
+    if column.dtype.kind == "m":
+        return column.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
+    if column.dtype.kind == "f":
+        return numbers(column, ".", missing)
+
+    def convert(cell: str) -> float:
+        if (value := seconds(cell)) is None:
+            raise ValueError(cell)
+        return value
+
+    return map_distinct(pd.Series(keys(column, missing), dtype=object), convert, np.float64)
 
 
 def bad_cell(name: str, column: pd.Series, cell: Any, problem: str) -> DaframeError:

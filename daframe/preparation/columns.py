@@ -1,6 +1,6 @@
 """The first step: raw rows, from any reader or caller, become rows like those of training."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -13,9 +13,12 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from daframe.arrays import Array, Matrix, Rows, dense
 from daframe.errors import DaframeError
 from daframe.preparation import cells
+from daframe.preparation.spellings import Speller
 from daframe.stored import stored
 
-FEATURE_KINDS = ("number", "date", "category", "text")
+MEASURED = ("number", "date", "duration")
+ENCODED = ("text", "image")
+FEATURE_KINDS = (*MEASURED, "category", *ENCODED)
 SAMPLE_CELLS = 200
 
 
@@ -35,7 +38,11 @@ class Columns(TransformerMixin, BaseEstimator):
         How the training files wrote numbers and each column's dates, for cells that can be read in two ways.
     reading
         The readers' options for new files.
+    values
+        The known spellings of each category column, which stand for their variants too.
     """
+
+    values: dict[str, Array] | None = None
 
     def __init__(
         self,
@@ -45,6 +52,7 @@ class Columns(TransformerMixin, BaseEstimator):
         decimal: str | None = None,
         date_formats: dict[str, str] | None = None,
         reading: dict[str, Any] | None = None,
+        values: dict[str, Array] | None = None,
     ) -> None:
         self.kinds = kinds
         self.layouts = layouts
@@ -52,6 +60,7 @@ class Columns(TransformerMixin, BaseEstimator):
         self.decimal = decimal
         self.date_formats = date_formats
         self.reading = reading
+        self.values = values
 
     def fit(self, X: Rows, y: object = None) -> Self:
         return self
@@ -59,50 +68,72 @@ class Columns(TransformerMixin, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return True
 
+    @property
+    def wanted(self) -> list[str]:
+        """The feature and id columns."""
+        return [column for column, kind in self.kinds.items() if kind in (*FEATURE_KINDS, "id")]
+
     def transform(self, X: Rows, name: str = "The new rows") -> pd.DataFrame:
         """The feature and id columns. `name` is for messages."""
-        wanted = [column for column, kind in self.kinds.items() if kind in (*FEATURE_KINDS, "id")]
+        X, wanted = as_frame(X), self.wanted
         rows = X if isinstance(X, pd.DataFrame) else pd.DataFrame(dense(X))
         if [str(column) for column in rows.columns] == [str(i) for i in range(rows.shape[1])]:
             # A bare array, or this step's own output, has just the wanted columns.
-            own = [wanted, [column for column in wanted if self.kinds[column] != "id"]]
+            own = [wanted, [column for column in wanted if self.kinds[column] != "id"], list(self.kinds)]
             own = [names for names in own if rows is not X or names == list(rows.columns)]
             rows = by_position(rows, [*self.layouts, *own])
+        return self.typed(self.select(rows, name), name)
+
+    def select(self, rows: pd.DataFrame, name: str) -> pd.DataFrame:
+        """The wanted columns, under the source's names and in its order. Only an id may be missing."""
+        wanted = self.wanted
         found = cells.match_all(wanted, rows.columns)
         if absent := [column for column in wanted if column not in found and self.kinds[column] != "id"]:
             raise DaframeError(
                 f"{name}: the columns differ from the source's. Missing: {listed(absent)}. Found: "
                 f"{listed(rows.columns)}. Add them, or adapt without them by dataset.drop."
             )
-        if twice := set(rows.columns[rows.columns.duplicated()]) & set(found.values()):
-            raise DaframeError(f"{name}: more than one column is named {listed(twice)}.")
-        rows = rows.reset_index(drop=True)
-        numeric = {column: rows[own] for column, own in found.items() if self.kinds[column] == "number"}
-        plain = {column: cells.plain_numbers(raw, ".", self.missing) for column, raw in numeric.items()}
+        return renamed(rows, found, name)
+
+    def typed(self, rows: pd.DataFrame, name: str) -> pd.DataFrame:
+        """Those of the wanted columns that the rows have under the source's names, each with its type."""
+        raw = {column: rows[column].reset_index(drop=True) for column in self.wanted if column in rows.columns}
+        numeric = {column: values for column, values in raw.items() if self.kinds[column] == "number"}
+        plain = {column: cells.plain_numbers(values, ".", self.missing) for column, values in numeric.items()}
         done = {column: values for column, values in plain.items() if values is not None}
         decimal = "."
-        if (len(done) < len(numeric) or self.decimal == ",") and decimal_mark(
-            numeric.values(), self.decimal, name
-        ) == ",":
+        may_have_commas = len(done) < len(numeric) or self.decimal == ","
+        if may_have_commas and decimal_mark(numeric.values(), self.decimal, name) == ",":
             decimal, done = ",", {}
         typed = {
-            column: self._typed(column, rows[own], decimal, name) for column, own in found.items() if column not in done
+            column: done[column] if column in done else self._typed(column, values, decimal, name)
+            for column, values in raw.items()
         }
-        return pd.DataFrame({column: done.get(column, typed.get(column)) for column in found}, copy=False)
+        return pd.DataFrame(typed, copy=False)
 
     def _typed(self, column: str, raw: pd.Series, decimal: str, name: str) -> Array | pd.Series:
         kind = self.kinds[column]
-        if kind == "number":
+        if kind in ("number", "duration"):
             try:
-                return cells.numbers(raw, decimal, self.missing)
+                return (
+                    cells.numbers(raw, decimal, self.missing)
+                    if kind == "number"
+                    else cells.durations(raw, self.missing)
+                )
             except ValueError as error:
                 advice = "Mend it, list it in dataset.missing, or list the column in dataset.categorical."
                 if self.layouts and error.args[0] == raw.iloc[0]:
                     advice = "If that row is a header, remove it: the source has none."
-                raise cells.bad_cell(name, raw, error.args[0], f"which is not a number. {advice}") from None
+                raise cells.bad_cell(name, raw, error.args[0], f"which is not a {kind}. {advice}") from None
         if kind == "date":
             return read_dates(raw, (self.date_formats or {}).get(column), self.missing, name)[1]
-        return raw if kind == "id" else pd.Series(cells.keys(raw, self.missing), dtype=object)
+        if kind == "id":
+            return raw
+        if kind == "image":  # A path is taken exactly as it is written.
+            paths = cells.map_distinct(raw, lambda cell: None if cells.text(cell) in cells.MISSING else str(cell))
+            return pd.Series(paths, dtype=object)
+        respell = Speller(self.values[column]) if self.values and column in self.values else str
+        return pd.Series(cells.keys(raw, self.missing, respell), dtype=object)
 
 
 @stored("width")
@@ -143,7 +174,7 @@ class Width(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Rows, name: str = "The new rows") -> Matrix:
         try:
-            X = X if sparse.issparse(X) else np.atleast_2d(np.asarray(X, dtype=np.float64))
+            X = X if sparse.issparse(X) else np.atleast_2d(np.asarray(as_frame(X), dtype=np.float64))
         except (TypeError, ValueError) as error:
             raise DaframeError(f"{name} must hold only numbers, like the source: {error}") from error
         X = X if X.ndim == 2 else X.reshape(len(X), -1)
@@ -152,10 +183,40 @@ class Width(TransformerMixin, BaseEstimator):
         return sparse.csr_matrix(X, dtype=np.float64) if self.is_sparse else dense(X)
 
 
+def as_frame(rows: Any) -> Any:
+    """A pandas frame for any table with named columns; other input as it is."""
+    if isinstance(rows, pd.DataFrame | pd.Series) or sparse.issparse(rows):
+        return rows
+    if isinstance(rows, np.ndarray):
+        return pd.DataFrame(rows) if rows.dtype.names else rows
+    if hasattr(rows, "collect_schema") and hasattr(rows, "collect"):  # A lazy Polars frame.
+        rows = rows.collect()
+    if hasattr(rows, "columns") and hasattr(rows, "to_pandas"):
+        return rows.to_pandas(split_blocks=True)
+    if isinstance(rows, Mapping):
+        is_one_row = all(map(pd.api.types.is_scalar, rows.values()))
+        try:
+            return pd.DataFrame([dict(rows)] if is_one_row else dict(rows), copy=False)
+        except ValueError as error:
+            raise DaframeError(f"The dict is no table of columns: {error}") from error
+    if isinstance(rows, list | tuple) and rows and isinstance(rows[0], Mapping):
+        return pd.DataFrame(list(rows))
+    return rows
+
+
 def listed(names: Any) -> str:
     """The first few of many names, for a message."""
     names = list(names)
     return ", ".join(map(repr, names[:12])) + (f" and {len(names) - 12:,} more" if len(names) > 12 else "")
+
+
+def renamed(rows: pd.DataFrame, found: Mapping[str, Any], name: str) -> pd.DataFrame:
+    """The columns that `cells.match_all` found, under the names that it looked for."""
+    if twice := set(rows.columns[rows.columns.duplicated()]) & set(found.values()):
+        raise DaframeError(f"{name}: more than one column is named {listed(twice)}.")
+    if list(rows.columns) == list(found) == list(found.values()):
+        return rows
+    return rows[list(found.values())].set_axis(list(found), axis=1)
 
 
 def by_position(rows: pd.DataFrame, layouts: Sequence[list[str]]) -> pd.DataFrame:
@@ -169,7 +230,7 @@ def by_position(rows: pd.DataFrame, layouts: Sequence[list[str]]) -> pd.DataFram
 
 def decimal_mark(columns: Iterable[pd.Series], usual: str | None, name: str) -> str | None:
     """The mark that a file's numbers show, else the `usual` one; None if no number has a comma."""
-    written = [column for column in columns if column.dtype.kind == "O"]
+    written = [column for column in columns if column.dtype.kind in "OU"]
     with_comma = []
     for column in written:
         strings = pa.array(column if isinstance(column.dtype, pd.StringDtype) else column.astype("string"))

@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from daframe.arrays import Array
+from daframe.preparation.categories import ABSENT
 from daframe.preparation.limits import check_shape
 from daframe.preparation.scaling import Projection, Scaler
 from daframe.stored import stored
@@ -14,8 +15,6 @@ from daframe.stored import stored
 MAX_CATEGORIES = 60
 MAX_WORDS = 5000
 TEXT_COMPONENTS = 50
-#: Stands for a missing category, which is one of its own. No key of a cell is empty.
-ABSENT = ""
 
 
 @stored("table_encoder")

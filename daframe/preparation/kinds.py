@@ -1,4 +1,4 @@
-"""What each column of the training tables is: a number, a date, a category, text, an id, or of no use."""
+"""What each column of the training tables is: a number, a date, a category, text, an image, an id, or of no use."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -7,24 +7,30 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from daframe.encoders.images import names_images
 from daframe.preparation import cells
-from daframe.preparation.encoder import MAX_CATEGORIES
 
 SAMPLE_ROWS = 500
 #: A column with this share of numbers or dates is one of those, and its other cells are mistakes.
 MOSTLY = 0.9
 #: Whole numbers that take this few values, beside other words, are categories such as 1, 2, 3+.
 FEW = 10
-#: The share of target rows without a value above which a column is given up.
-LOST = 0.8
+#: Phrases that take more values than this are free text.
+MAX_PHRASES = 60
 _ID_NAME = re.compile(
     r"(.*[\W_])?(?i:id|uuid|guid)|.*[a-z](Id|ID)|(?i:id[\W_].*|(sample|row|record|case).?(number|no))"
 )
+_LEADING_ZERO = re.compile(r"\s*0\d{2,}\s*")
+_POSTCODE_NAME = re.compile(r"(?i)(.*[\W_])?(zip|zip.?code|post(al)?.?code)")
 _ROW_NAME = re.compile(r"(?i)unnamed: 0|index|key|row|rowid|row ?names?|no\.?|#")
 
 
 def guess_kind(name: str, parts: Sequence[pd.Series], missing: Sequence[Any]) -> str:
     """The kind of a column, from its cells in each file that has it, the source's first."""
+    if parts[0].dtype.kind in "OU" and names_images(_sample(parts[0]).tolist()):
+        return "image"
+    if _POSTCODE_NAME.fullmatch(name):
+        return "category"
     named_id = _ID_NAME.fullmatch(name)
     if named_id or _ROW_NAME.fullmatch(name):
         share = parts[0].nunique() / len(parts[0])
@@ -37,10 +43,11 @@ def guess_kind(name: str, parts: Sequence[pd.Series], missing: Sequence[Any]) ->
         return "category"
     if parts[0].dtype.kind == "M":
         return "date"
-    # Rows from all over each file, as they are often sorted.
-    samples = [part.iloc[:: 1 + len(part) // SAMPLE_ROWS] for part in parts]
+    if parts[0].dtype.kind == "m":
+        return "duration"
+    samples = list(map(_sample, parts))
     if all(_is_plain(sample) for sample in samples):
-        return "id" if _counts_rows(parts[0]) else "number"
+        return "id" if _counts_rows(parts[0]) else "category" if _are_codes(parts) else "number"
     values = _present(samples, missing)
     values = values if len(values) > 2 * FEW else _present(parts, missing)
     counts = values.value_counts()
@@ -50,12 +57,14 @@ def guess_kind(name: str, parts: Sequence[pd.Series], missing: Sequence[Any]) ->
         return "number"
     if np.mean([cells.looks_like_date(value) for value in values[:: 1 + len(values) // 30]]) >= MOSTLY:
         return "date"
+    if np.mean([cells.seconds(value) is not None for value in values[:: 1 + len(values) // 30]]) >= MOSTLY:
+        return "duration"
     for part in parts if len(parts) > 1 else ():
         # Where one file plainly has numbers or dates, another's cells are mistakes too, which must not pass in silence.
         if part.nunique() > FEW and (kind := guess_kind(name, [part], missing)) in ("number", "date"):
             return kind
     words = np.mean([len(re.findall(r"[\u3040-\u9fff]|\S*\w\S*", value)) for value in counts.index])
-    if words >= 3 and len(counts) > min(MAX_CATEGORIES, max(FEW, len(values) / 2)):
+    if words >= 3 and len(counts) > min(MAX_PHRASES, max(FEW, len(values) / 2)):
         return "text"
     source = _present(parts[:1], missing)
     if len(source) > FEW and source.nunique() > MOSTLY * len(source):
@@ -63,24 +72,30 @@ def guess_kind(name: str, parts: Sequence[pd.Series], missing: Sequence[Any]) ->
     return "category"
 
 
+def is_lone_text(name: str, column: pd.Series) -> bool:
+    """A table's only column to learn from is text however short, unless it is called an id or has a few values."""
+    if column.dtype.kind not in "OU" or _ID_NAME.fullmatch(name) or _ROW_NAME.fullmatch(name):
+        return False
+    values = _present([_sample(column)], ())
+    has_phrases = values.str.contains(r"\w\W+\w").any() or values.str.isalpha().all()
+    return bool(values.nunique() > min(MAX_PHRASES, max(FEW, len(values) / 2)) and has_phrases)
+
+
 def unusable(source: pd.Series, others: Sequence[pd.Series]) -> str | None:
-    """Why a typed column can tell nothing about the label, if so."""
-    if source.iloc[:50].nunique() > 1:
+    """Why a typed column can tell nothing about the label, if so. `others` are its cells in the files that have it."""
+    if len(set(source.iloc[:50].dropna().tolist())) > 1:
         return None
     if source.isna().all():
         return "empty"
     is_category = source.dtype == object
     if source.nunique(dropna=not is_category) > 1:
         return None
+    if not others:
+        return "constant"
     rest = pd.concat(others)
     if pd.concat([source[:1] if is_category else source, rest]).nunique(dropna=not is_category) == 1:
         return "constant"
     return "marker" if rest.nunique(dropna=False) == 1 else None
-
-
-def lost(source: Sequence[pd.Series], target: pd.Series) -> bool:
-    """A model would lean on this column, and then find it empty in the target."""
-    return target.isna().mean() > LOST and pd.concat(source).isna().mean() < 0.5
 
 
 def choose_id(kinds: dict[str, str], target: Collection[str]) -> str | None:
@@ -97,6 +112,21 @@ def _is_plain(sample: pd.Series) -> bool:
     """Every cell is a number, and some are there."""
     values = cells.plain_numbers(sample, ".")
     return values is not None and not np.isnan(values).all()
+
+
+def _are_codes(parts: Sequence[pd.Series]) -> bool:
+    """Digits with leading zeros whose values recur, as postcodes do. Padded amounts rarely recur."""
+    for part in parts:
+        if part.dtype.kind in "OU" and any(map(_LEADING_ZERO.fullmatch, map(str, _sample(part).tolist()))):
+            written = pd.Series(part.unique(), dtype=object).dropna().map(cells.text)
+            written = written[~written.isin(cells.MISSING)]
+            return bool(written.str.isdigit().all()) and len(written) <= len(part) / 2
+    return False
+
+
+def _sample(column: pd.Series) -> pd.Series:
+    """Rows from all over the file, as it is often sorted."""
+    return column.iloc[:: 1 + len(column) // SAMPLE_ROWS]
 
 
 def _counts_rows(column: pd.Series) -> bool:

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.pipeline import Pipeline
 
 from daframe.errors import DaframeError
 
@@ -37,11 +36,14 @@ def test_each_kind_of_column_gets_its_treatment(table, load):
         **{"day": "date", "note": "text", "same": "constant", "blank": "empty", "secret": "dropped", "site": "marker"},
     }
     assert done["treatment"]["size"].startswith("10 missing") and data.id_column == "id"
-    assert isinstance(data.preprocessor, Pipeline)
-    X = data.preprocessor.transform(data.X)
+    X = data.preprocessor.transform(data.X).toarray()
+    by_frequency = table["colour"].value_counts().index
     filled = table["size"].fillna(table["size"].mean())
-    np.testing.assert_allclose(X[:, 0], (filled - filled.mean()) / filled.std(ddof=0), atol=1e-12)
-    np.testing.assert_array_equal(X[:, 3:6], pd.get_dummies(table["colour"]))
+    origins = np.array(data.preprocessor.layout_.origins)
+    np.testing.assert_allclose(
+        X[:, origins == "size"][:, 0], (filled - filled.mean()) / table["size"].std(ddof=0), atol=1e-12
+    )
+    np.testing.assert_array_equal(X[:, origins == "colour"], pd.get_dummies(table["colour"])[by_frequency])
 
 
 def test_a_counter_can_be_made_a_feature(table, load):
@@ -59,8 +61,9 @@ def test_unlabelled_rows_are_counted_over_all_source_domains(table, load):
 
 def test_a_column_that_the_target_lost_is_kept_for_the_report_only(table, load):
     data = load(save(table), save(table.assign(size=table["size"][:4]), "b.csv"), "label")
-    assert "size" in data.X_target and "few target rows" in data.preprocessor.treatments()["treatment"][1]
-    np.testing.assert_array_equal(data.preprocessor.transform(data.X), data.preprocessor.transform(data.X_target))
+    fitted = data.preprocessor.fit_domains(data.X, data.y, data.X_target)
+    assert "size" in data.X_target and "few target rows" in fitted.treatments()["treatment"][1]
+    np.testing.assert_array_equal(fitted.transform(data.X), fitted.transform(data.X_target))
 
 
 def test_minmax_and_none(table, load):
@@ -68,7 +71,7 @@ def test_minmax_and_none(table, load):
     scaled = load(name, name, "label", scaling="minmax").preprocessor
     X = scaled.transform(table)
     assert (X.min(axis=0) == 0).all() and np.allclose(X.max(axis=0), 1)
-    assert scaled.transform(table.assign(size=-99))[:, 0].min() == 0
+    assert scaled.transform(table.assign(size=-99))[:, 2].min() == 0
     np.testing.assert_array_equal(
         load(name, name, "label", scaling="none").preprocessor.transform(table)[:, 1], table["mass"]
     )
