@@ -1,112 +1,75 @@
-"""Saving and loading a model without pickle: opening a file runs no code from it."""
+"""Saving and loading a model. Opening a file runs no code from it."""
 
-import inspect
 import json
-import zipfile
-from importlib import import_module
+import zlib
 from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
 
-import numpy as np
-
-from daframe import registry
-from daframe.core.landmarks import is_precomputed
+from daframe import storage
+from daframe.diagnostics.columns import Profile
 from daframe.errors import DaframeError
 from daframe.experiment.predictor import Predictor
-from daframe.methods import SimilarityMethod
+from daframe.files import write_text
+from daframe.storage.probe import Probe
+from daframe.stored import stored
 
-FORMAT_VERSION = 1
-MODEL_FILE = "model.skops"
+stored("profile")(Profile)
+
+FORMAT_VERSION = 2
+MODEL_FILE = "model.zip"
 FORMAT_FILE = "format.json"
-PROBE_ROWS = 10
+FORMAT_1_FILE = "model.skops"
 
-#: The packages whose classes a model is made of. Their functions are never trusted.
-MODEL_PACKAGES = (
-    *registry.KINDS.values(),
-    "daframe.core",
-    "daframe.diagnostics",
-    "daframe.experiment",
-    "daframe.preparation",
-    "daframe.theory",
-    "daframe.transfer",
-)
-#: Beyond what skops trusts itself: builtins, arrays and scikit-learn's estimators.
-LIBRARY_TYPES = ("numpy.dtype", "scipy.sparse._csr.csr_matrix", "scipy.sparse._csr.csr_array")
+#: What building objects from the wrong values raises.
+DAMAGE = (ArithmeticError, AttributeError, LookupError, MemoryError, RuntimeError, TypeError, ValueError)
+UNREADABLE = (BadZipFile, EOFError, ImportError, OSError, zlib.error, *DAMAGE)
 
 
 def save_model(predictor: Predictor, folder: str | Path) -> None:
-    """Write the model's two files into `folder`, which is created."""
-    import skops.io
-
+    """Write the model's two files into `folder`, which is created. A model that couldn't be loaded is refused."""
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    skops.io.dump(predictor, folder / MODEL_FILE, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
-    (folder / FORMAT_FILE).write_text(json.dumps({"format": FORMAT_VERSION, "probe": _probe(predictor)}) + "\n")
+    try:
+        storage.write({"predictor": predictor, "probe": Probe.of(predictor.method)}, folder / MODEL_FILE)
+    except DaframeError as error:
+        raise DaframeError(f"The model can't be saved: {error}") from error
+    write_text(folder / FORMAT_FILE, json.dumps({"format": FORMAT_VERSION}) + "\n")
 
 
 def load_model(folder: str | Path) -> Predictor:
-    """Open what `save_model` wrote.
+    """Open what `save_model` wrote, in this release or an earlier one.
 
-    The file may hold daframe's model classes, classes from the modules of installed plugins, and the types that a
-    plugin names, as dotted paths, in its class attribute `stored_types`. Any other type is refused.
+    The file may hold daframe's model classes, scikit-learn's and LightGBM's estimators, classes from the modules of
+    installed plugins, and the types that a plugin names, as dotted paths, in its class attribute `stored_types`. Any
+    other type is refused, and so is a model whose plugins or libraries no longer compute what they did.
     """
-    import skops.io
-
     folder = Path(folder)
     try:
-        header = json.loads((folder / FORMAT_FILE).read_text())
-        if (version := header["format"]) > FORMAT_VERSION:
-            raise DaframeError(f"The model in {folder} has format {version}, which needs a newer daframe.")
-        content = (folder / MODEL_FILE).read_bytes()
-        wanted = skops.io.get_untrusted_types(data=content)
-        foreign = {name for name in wanted if name not in LIBRARY_TYPES and not _is_model_class(name)}
-        if foreign and (refused := foreign - _plugin_types()):
-            raise DaframeError(
-                f"The model in {folder} holds {', '.join(sorted(refused))}, which daframe won't load. If a plugin made "
-                "it, install the plugin (or run beside its plugins/ folder) and list other libraries' types in the "
-                "plugin's `stored_types`."
-            )
-        predictor = skops.io.loads(content, trusted=wanted)
-    except DaframeError:
-        raise
-    except (OSError, KeyError, TypeError, ValueError, zipfile.BadZipFile) as error:
+        predictor, probe, foreign = _read(folder)
+    except DaframeError as error:
+        raise DaframeError(f"The model in {folder} can't be opened: {error}") from error
+    except UNREADABLE as error:
         raise DaframeError(f"{folder} holds no readable daframe model: {error}") from error
     if not isinstance(predictor, Predictor):
         raise DaframeError(f"{folder} holds a {type(predictor).__name__}, not a daframe model.")
-    if foreign and not np.allclose(_probe(predictor), header["probe"], rtol=1e-4, atol=1e-6):
+    if foreign and probe is not None and not probe.repeats(predictor.method):
+        suspects = " or ".join(sorted(f"{cls.__module__}.{cls.__name__}" for cls in foreign))
         raise DaframeError(
-            f"{', '.join(sorted(foreign))} no longer computes what it did when the model in {folder} was fitted. "
-            "Restore the plugin's earlier code, or fit again."
+            f"{suspects} no longer computes what it did when the model in {folder} was fitted. Restore the plugin's "
+            "earlier code or the library's earlier version, or fit again."
         )
     return predictor
 
 
-def _probe(predictor: Predictor) -> list[list[float]]:
-    """The model's values on a few of its landmarks. The file holds no code, so this is how an edited plugin shows."""
-    if not isinstance(predictor.method, SimilarityMethod):
-        return []
-    model = predictor.method.model_
-    if any(map(is_precomputed, model.space.similarities)):
-        return []
-    return model.decision(model.space.landmarks[:PROBE_ROWS]).tolist()
+def _read(folder: Path) -> tuple[Any, Probe | None, list[type]]:
+    header = json.loads((folder / FORMAT_FILE).read_text())
+    if header["format"] > FORMAT_VERSION:
+        raise DaframeError(f"it has format {header['format']}, which needs a newer daframe.")
+    if header["format"] == 1:
+        from daframe.storage import format1
 
-
-def _is_model_class(name: str) -> bool:
-    module, _, attribute = name.rpartition(".")
-    if ".".join(module.split(".")[:2]) not in MODEL_PACKAGES:
-        return False
-    try:
-        found = getattr(import_module(module), attribute, None)
-    except ModuleNotFoundError:
-        return False
-    # A module also holds whatever it imports, such as Path.
-    return inspect.isclass(found) and found.__module__ == module
-
-
-def _plugin_types() -> set[str]:
-    trusted: set[str] = set()
-    for plugin in (plugin for kind in registry.KINDS for plugin in registry.plugins(kind)):
-        trusted.update(getattr(plugin.cls, "stored_types", ()))
-        module = plugin.cls.__module__
-        classes = inspect.getmembers(inspect.getmodule(plugin.cls), inspect.isclass)
-        trusted.update(f"{module}.{cls.__name__}" for _, cls in classes if cls.__module__ == module)
-    return trusted
+        predictor, foreign = format1.read(folder / FORMAT_1_FILE)
+        return predictor, Probe.on_landmarks(predictor.method, header.get("probe", [])), foreign
+    content, foreign = storage.read(folder / MODEL_FILE)
+    return content["predictor"], content["probe"], foreign

@@ -8,8 +8,10 @@ import numpy as np
 from daframe.arrays import Matrix, dense
 from daframe.registry import make, register
 from daframe.similarities.base import Similarity
+from daframe.stored import stored
 
 
+@stored("function_similarity")
 class Function(Similarity):
     """A function of (rows, landmarks) that returns their matrix of similarities."""
 

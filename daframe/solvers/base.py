@@ -11,11 +11,13 @@ from daframe.arrays import Array
 from daframe.errors import DaframeError, SolverError
 from daframe.registry import name_of
 from daframe.solvers.problems import Penalised, Problem
+from daframe.stored import stored
 
 #: The largest relative duality gap that counts as solved.
 GAP_TOLERANCE = 1e-6
 
 
+@stored("solution")
 @dataclass(frozen=True, eq=False)
 class Solution:
     """A certified optimum.

@@ -1,17 +1,25 @@
-"""The stored model. Running this file writes the model of the current format, which every later release must open."""
+"""The saved model. `saved_model/` keeps models of each format, which every later release must open."""
 
 import json
+import sys
+from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
 import pytest
-import skops.io
+from sklearn.dummy import DummyClassifier
 from sklearn.preprocessing import FunctionTransformer
 
+from daframe import registry
+from daframe.datasets.new_rows import read_new_rows
 from daframe.errors import DaframeError
 from daframe.experiment import runner
-from daframe.experiment.model_file import FORMAT_FILE, FORMAT_VERSION, MODEL_FILE, load_model, save_model
+from daframe.experiment.model_file import FORMAT_1_FILE, FORMAT_FILE, FORMAT_VERSION, MODEL_FILE, load_model, save_model
+from daframe.methods.baselines import ScikitLearn
+from daframe.storage.probe import Probe
 
 KEPT = Path(__file__).parent / "saved_model"
 
@@ -67,41 +75,95 @@ def test_the_loaded_model_repeats_the_run_whatever_the_batch(saved):
         pd.testing.assert_frame_equal(alone, result.predictions[index : index + 1].reset_index(drop=True), atol=1e-6)
 
 
-@pytest.mark.parametrize("folder", sorted(KEPT.glob("format*/*")), ids=lambda path: f"{path.parent.name}-{path.name}")
-def test_models_of_every_release_open_and_predict_as_they_did(folder):
-    model, new = load_model(folder), pd.read_csv(folder / "target.csv")
-    expected = pd.read_csv(folder / "expected.csv")
+@pytest.fixture
+def kept_plugins(monkeypatch):
+    """The drop-in plugins beside the kept models, for one test."""
+    for kind in registry.KINDS:
+        registry.plugins(kind)
+    monkeypatch.setattr(registry, "_plugins", {key: list(found) for key, found in registry._plugins.items()})
+    monkeypatch.setattr(registry, "_loaded", set(registry._loaded))
+    monkeypatch.chdir(KEPT)
+
+
+def predicts_as_it_did(model, folder):
+    [file] = [*folder.glob("new*"), *folder.glob("target.csv")]
+    new, expected = read_new_rows(file, model.preprocessor, {})[0], pd.read_csv(folder / "expected.csv")
     pd.testing.assert_frame_equal(model.predict(new)[expected.columns], expected, check_dtype=False, atol=1e-5)
-    assert model.drift.check(model.conform(new), model.prepare(new)) == []
+    drift = json.loads((folder / "drift.json").read_text()) if (folder / "drift.json").exists() else []
+    assert len(model.drift.check(model.conform(new), model.prepare(new))) == len(drift)
 
 
-def test_a_model_of_the_current_format_is_kept():
-    assert list(KEPT.glob(f"format{FORMAT_VERSION}/*/{MODEL_FILE}"))
+@pytest.mark.parametrize("folder", sorted(KEPT.glob("format*/*")), ids=lambda path: f"{path.parent.name}-{path.name}")
+def test_models_of_every_release_open_and_predict_as_they_did(folder, kept_plugins, tmp_path):
+    if "skada" in folder.name and find_spec("skada") is None:
+        pytest.skip("needs the extra daframe[skada]")
+    model = load_model(folder)
+    predicts_as_it_did(model, folder)
+    save_model(model, tmp_path)
+    predicts_as_it_did(load_model(tmp_path), folder)
+    with ZipFile(tmp_path / MODEL_FILE) as archive:
+        assert b"daframe." not in archive.read("model.json")
 
 
-@pytest.mark.parametrize("foreign", [print, Path, save_model, FunctionTransformer(json.loads)])
-def test_functions_and_foreign_types_are_refused(foreign, saved, tmp_path):
-    model = load_model(saved[0] / "model")
-    model.drift = foreign
+def test_a_model_needs_its_plugin():
+    with pytest.raises(DaframeError, match=r"NearestCentre, which daframe won't load. If a plugin made it, install"):
+        load_model(KEPT / "format1" / "plugin_method")
+
+
+@pytest.mark.parametrize(
+    ("name", "edited", "function"),
+    [("plugin_method", "NearestCentre", "_decide"), ("plugin_similarity", "Inverse", "__call__")],
+)
+def test_an_edited_plugin_is_noticed(name, edited, function, kept_plugins, tmp_path, monkeypatch):
+    save_model(load_model(KEPT / "format1" / name), tmp_path)
+    cls = getattr(sys.modules["daframe_plugin_kept"], edited)
+    original = getattr(cls, function)
+    monkeypatch.setattr(cls, function, lambda *arguments: original(*arguments) / 2)
+    # Format 1 has no record of what a method's own code computed.
+    for folder in [tmp_path] if name == "plugin_method" else [tmp_path, KEPT / "format1" / name]:
+        with pytest.raises(DaframeError, match=f"{edited}.* no longer computes"):
+            load_model(folder)
+
+
+def test_a_model_with_random_answers_is_not_taken_for_an_edited_one():
+    X = np.random.default_rng(0).random((20, 2))
+    method = ScikitLearn(DummyClassifier(strategy="stratified"), random_state=0).fit(X, X[:, 0] > 0.5)
+    method.classifier_.random_state = None
+    assert Probe.of(method) is None
+
+
+@pytest.mark.parametrize("foreign", [print, Path, save_model, lambda: 0, FunctionTransformer(json.loads)])
+def test_a_model_that_could_not_be_loaded_is_not_saved(foreign, saved, tmp_path):
+    with pytest.raises(DaframeError, match=r"can't be saved: .* won't load"):
+        save_model(replace(load_model(saved[0] / "model"), drift=foreign), tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("loader", "module", "name"),
+    [
+        ("FunctionNode", "builtins", "print"),
+        ("TypeNode", "pathlib", "Path"),
+        ("FunctionNode", "daframe.experiment.model_file", "save_model"),
+        ("ObjectNode", "daframe.tracking.store", "Store"),
+        ("OperatorFuncNode", "operator", "methodcaller"),
+    ],
+)
+def test_format_1_refuses_functions_and_foreign_types(loader, module, name, tmp_path):
     (tmp_path / FORMAT_FILE).write_text('{"format": 1}')
-    skops.io.dump(model, tmp_path / MODEL_FILE)
-    with pytest.raises(DaframeError, match="won't load"):
+    with ZipFile(tmp_path / FORMAT_1_FILE, "w") as archive:
+        node = {"__loader__": loader, "__module__": module, "__class__": name, "__id__": 1}
+        archive.writestr("schema.json", json.dumps(node))
+    with pytest.raises(DaframeError, match=f"{name}, which daframe won't load"):
         load_model(tmp_path)
 
 
-@pytest.mark.parametrize(("version", "cause"), [(FORMAT_VERSION + 1, "newer daframe"), (1, "no readable")])
+@pytest.mark.parametrize(
+    ("version", "cause"), [(FORMAT_VERSION + 1, "newer daframe"), (1, "no readable"), (2, "no readable")]
+)
 def test_newer_and_damaged_models(version, cause, tmp_path):
     (tmp_path / FORMAT_FILE).write_text(json.dumps({"format": version}))
-    (tmp_path / MODEL_FILE).write_bytes(b"cut short")
+    for name in MODEL_FILE, FORMAT_1_FILE:
+        (tmp_path / name).write_bytes(b"cut short")
     with pytest.raises(DaframeError, match=cause):
         load_model(tmp_path)
-
-
-if __name__ == "__main__":
-    for method in "sf_pairs", "adaptive":
-        place = KEPT / f"format{FORMAT_VERSION}" / method
-        place.mkdir(parents=True)  # Fails rather than replace a model that was released.
-        outcome = fit(place, method)
-        save_model(outcome.predictor, place)
-        outcome.predictions.to_csv(place / "expected.csv", index=False)
-        (place / "source.csv").unlink()
