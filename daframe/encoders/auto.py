@@ -1,16 +1,23 @@
 """Which encoder a column gets."""
 
+import os
 from typing import Any, Self
 
 from sklearn.base import clone
 
 from daframe.arrays import Matrix
 from daframe.encoders.base import Encoder, Values
+from daframe.encoders.pretrained import is_installed
 from daframe.errors import DaframeError
 from daframe.registry import make, name_of, register
 
 #: The encoders that need no extra and no download.
 LIGHT = {"text": "words", "image": "descriptors"}
+
+
+def default_name(kind: str) -> str:
+    """DAFRAME_PRETRAINED=0 gives the defaults of an installation without the extra."""
+    return "pretrained" if os.environ.get("DAFRAME_PRETRAINED") != "0" and is_installed() else LIGHT[kind]
 
 
 def choose(spec: Any, kind: str) -> Encoder:
@@ -27,7 +34,7 @@ def choose(spec: Any, kind: str) -> Encoder:
 
 @register("encoder", "auto")
 class Auto(Encoder):
-    """An encoder for each kind of column: `words` and `descriptors`.
+    """An encoder for each kind of column: `pretrained` if its extra is installed, else `words` and `descriptors`.
 
     Parameters
     ----------
@@ -42,7 +49,7 @@ class Auto(Encoder):
         self.image = image
 
     def for_kind(self, kind: str) -> Encoder:
-        encoder = make("encoder", getattr(self, kind) or LIGHT[kind])
+        encoder = make("encoder", getattr(self, kind) or default_name(kind))
         if kind not in encoder.takes:
             raise DaframeError(f"encoder.{kind} is {name_of(encoder)}, which takes only {' and '.join(encoder.takes)}.")
         return choose(encoder, kind)

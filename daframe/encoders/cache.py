@@ -15,8 +15,8 @@ from daframe.cache import cache_folder
 from daframe.encoders.base import Values
 from daframe.progress import track
 
-#: The values that are encoded and stored in one step. It bounds the memory, and the work that an interruption loses.
-STEP = 256
+#: How many images make one step.
+STEP_IMAGES = 64
 
 log = logging.getLogger(__name__)
 
@@ -30,11 +30,13 @@ class Encoding:
     identity
         Everything that the rows depend on, but for the values themselves.
     width, dtype
-        Those of the rows.
+        Those of the rows. The width is needed only where no value can be read.
     digest
         A hash of a value's content, or None for a value that can't be read.
     compute
         The rows of some values, with NaN for those that turn out to be damaged.
+    cost
+        A value's share of one step. A step bounds the memory, and the work that an interruption loses.
     """
 
     identity: str
@@ -42,17 +44,17 @@ class Encoding:
     dtype: type
     digest: Callable[[str | None], bytes | None]
     compute: Callable[[Values], Array]
+    cost: Callable[[str | None], float]
 
 
-def encode_once(values: Values, encoding: Encoding, what: str, step: int = STEP) -> Array:
-    """The rows of the values, from the cache where it has them. Those that it lacks are computed in the given order."""
+def encode_once(values: Values, encoding: Encoding, what: str) -> Array:
+    """The rows of the values, from the cache where it has them, and NaN for those that can't be read."""
     digests = [encoding.digest(value) for value in values]
     value_of = {digest: value for digest, value in zip(digests, values, strict=True) if digest is not None}
     cache = _Cache(encoding)
     found = cache.read(list(value_of))
-    missing = [digest for digest in value_of if digest not in found]
-    for start in track(range(0, len(missing), step), what, -(-len(missing) // step)) if missing else ():
-        wanted = missing[start : start + step]
+    steps = _steps({digest: encoding.cost(value) for digest, value in value_of.items() if digest not in found})
+    for wanted in track(steps, what, len(steps)) if len(steps) > 1 else steps:
         with cache.locked():
             # Another job of a sweep may have stored them while this one waited.
             found |= cache.read(wanted)
@@ -61,11 +63,25 @@ def encode_once(values: Values, encoding: Encoding, what: str, step: int = STEP)
                 new = {digest: row for digest, row in zip(wanted, computed, strict=True) if np.isfinite(row).all()}
                 cache.write(new)
                 found |= new
-    rows: Array = np.full((len(values), encoding.width), np.nan, encoding.dtype)
+    width = next(map(len, found.values()), encoding.width)
+    rows: Array = np.full((len(values), width), np.nan, encoding.dtype)
     for index, digest in enumerate(digests):
         if digest in found:
             rows[index] = found[digest]
     return rows
+
+
+def _steps(costs: dict[bytes, float]) -> list[list[bytes]]:
+    """Steps of equal cost, which make the time left easy to tell. Values of like cost go together, and batch well."""
+    steps: list[list[bytes]] = []
+    filled = 1.0
+    for digest in sorted(costs, key=costs.__getitem__):
+        if filled >= 1:
+            steps.append([])
+            filled = 0.0
+        steps[-1].append(digest)
+        filled += costs[digest]
+    return steps
 
 
 class _Cache:

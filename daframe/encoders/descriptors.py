@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 
 from daframe.arrays import Array
 from daframe.encoders.base import Encoder, Values
-from daframe.encoders.cache import Encoding, encode_once
+from daframe.encoders.cache import STEP_IMAGES, Encoding, encode_once
 from daframe.encoders.images import file_digest, open_image
 from daframe.errors import DaframeError
 from daframe.registry import register
@@ -44,8 +44,9 @@ class Descriptors(Encoder):
 
 def as_table(paths: Values) -> pd.DataFrame:
     """The unscaled descriptors of each file under their names, NaN for one that is absent or damaged."""
-    encoding = Encoding(f"descriptors {VERSION}", len(COLUMNS), np.float64, file_digest, _describe_files)
-    return pd.DataFrame(encode_once(paths, encoding, "Describing images", step=64), columns=COLUMNS)
+    identity = f"descriptors {VERSION}"
+    encoding = Encoding(identity, len(COLUMNS), np.float64, file_digest, _describe_files, lambda _: 1 / STEP_IMAGES)
+    return pd.DataFrame(encode_once(paths, encoding, "Describing images"), columns=COLUMNS)
 
 
 def _describe_files(paths: Values) -> Array:
