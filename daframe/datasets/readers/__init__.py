@@ -8,7 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from daframe.datasets.readers import delimited, folders, matrices, tables
-from daframe.datasets.readers.base import COMPRESSIONS, Content, Options, local_path, read_bytes
+from daframe.datasets.readers.base import Content, Options, local_path
+from daframe.datasets.readers.packed import COMPRESSIONS, read_bytes
 from daframe.errors import DaframeError
 from daframe.preparation.limits import check_bytes, check_shape
 
@@ -24,6 +25,7 @@ READERS = {
 }
 SVMLIGHT = (".svmlight", ".svm", ".libsvm")
 PICKLES = (".pkl", ".pickle", ".joblib", ".pt", ".pth")
+DAMAGE = (OSError, EOFError, ValueError, KeyError, OverflowError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 
 def read(path: str | Path, options: Options) -> Content:
@@ -35,7 +37,7 @@ def read(path: str | Path, options: Options) -> Content:
         content = _read(path, options)
     except DaframeError:
         raise
-    except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile, zlib.error, lzma.LZMAError) as error:
+    except DAMAGE as error:
         reason = "it holds Python objects, which daframe never unpickles" if " objects" in str(error).lower() else error
         raise DaframeError(f"{path.name} can't be read: {reason}") from error
     if not content.rows.shape[0]:

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from daframe.arrays import Array
 from daframe.datasets.readers.base import Content, Options
 from daframe.errors import DaframeError
 from daframe.preparation import cells
@@ -18,11 +19,18 @@ BODY_ROWS = 1000
 TOTALS = ("total", "totals", "grand total", "sum", "total:")
 
 
-def to_table(grid: pa.Table, name: str, options: Options) -> Content:
-    """Drop the blank rows and whatever is above the header. The cells stay text."""
-    grid = _without_blank_rows(grid)
-    if not grid.num_rows:
+def to_table(
+    grid: pa.Table, name: str, options: Options, titles_above: int = 0, keep_blank_rows: bool = False
+) -> Content:
+    """Drop the blank rows and whatever is above the header, and note what may have been data. The cells stay text.
+
+    `titles_above` counts the lines that the reader has already passed over.
+    """
+    filled = np.arange(grid.num_rows) if keep_blank_rows else _filled_rows(grid)
+    if not filled.size:
         raise DaframeError(f"{name} is empty.")
+    if filled.size < grid.num_rows:
+        grid = grid.take(filled)
     head = [list(map(cells.text, row)) for row in zip(*grid[:HEAD_ROWS].to_pydict().values(), strict=True)]
     start, has_header = _first_row(grid, head, options)
     titles = head[start] if has_header else [""] * grid.num_columns
@@ -41,7 +49,28 @@ def to_table(grid: pa.Table, name: str, options: Options) -> Content:
         )
     body = body.select(used).rename_columns(names)
     _refuse_totals(body, name)
-    return Content(name, body.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow")), positional=not has_header)
+    notes = []
+    if above := titles_above + start:
+        notes.append(f"{name}: left out as titles: {above:,} of the lines above the table.")
+    if blank := filled[-1] - filled[start] + 1 - len(filled[start:]):
+        notes.append(f"{name}: left out as blank: {blank:,} of the rows within the table.")
+    if has_header and options.header is None and _may_be_data(names, options.names):
+        notes.append(
+            f"{name}: the first row was taken for a header. If it is data, mend it or set dataset.header=false."
+        )
+    rows = body.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow"))
+    return Content(name, rows, positional=not has_header, notes=notes)
+
+
+def is_title(row: Sequence[str]) -> bool:
+    """Whether a short line above a table without a header can be a title: numbers alone are what is left of a row."""
+    return any(cell not in cells.MISSING and not cells.readings(cell) for cell in map(str.strip, row))
+
+
+def _may_be_data(header: list[str], known: Sequence[str]) -> bool:
+    """A row of numbers with one mistyped passes for a header."""
+    is_confirmed = set(map(cells.fold, header)) & {cells.fold(name) for name in known if cells.position(name) is None}
+    return not is_confirmed and any(map(cells.readings, header))
 
 
 def _is_blank(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -52,13 +81,13 @@ def _is_empty(column: pa.ChunkedArray) -> bool:
     return all(pc.all(_is_blank(part), min_count=0).as_py() for part in (column[:1], column))
 
 
-def _without_blank_rows(grid: pa.Table) -> pa.Table:
+def _filled_rows(grid: pa.Table) -> Array:
+    """The indices of the rows that have a value."""
     blank = np.arange(grid.num_rows)
     for column in grid.columns:
-        if not blank.size:
-            return grid
-        blank = blank[_is_blank(column.take(blank)).to_numpy()]
-    return grid.filter(~np.isin(np.arange(grid.num_rows), blank))
+        if blank.size:
+            blank = blank[_is_blank(column.take(blank)).to_numpy()]
+    return np.delete(np.arange(grid.num_rows), blank)
 
 
 def _first_row(grid: pa.Table, head: list[list[str]], options: Options) -> tuple[int, bool]:
@@ -73,8 +102,11 @@ def _first_row(grid: pa.Table, head: list[list[str]], options: Options) -> tuple
     has_header = options.header
     if has_header is None:
         has_header = _is_header(head[start], grid[start + 1 : start + BODY_ROWS], options.names)
+    if has_header:
+        return start, True
     # Without a header, only a lone cell is taken for a title: a row of data may have many gaps.
-    return (start, True) if has_header else (int((filled >= min(2, filled.max())).argmax()), False)
+    is_data = [count >= min(2, filled.max()) or not is_title(row) for count, row in zip(filled, head, strict=True)]
+    return is_data.index(True), False
 
 
 def _is_header(row: list[str], body: pa.Table, names: Sequence[str]) -> bool:
@@ -88,7 +120,8 @@ def _is_header(row: list[str], body: pa.Table, names: Sequence[str]) -> bool:
             unnamed += is_value
             named += not is_value and any(map(cells.readings, column[:5]))
     # A name above numbers settles it. Otherwise a row of data is one that has numbers, or values that recur below.
-    return named > 0 or unnamed < max(1, len(row) / 4)
+    present = sum(cell not in cells.MISSING for cell in row)
+    return named > 0 or unnamed < present / 4
 
 
 def _refuse_totals(body: pa.Table, name: str) -> None:

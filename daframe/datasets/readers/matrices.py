@@ -1,6 +1,7 @@
 """Files of bare numbers: svmlight, MATLAB and NumPy. Nothing is ever unpickled."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Mapping
 from io import BytesIO
 from math import prod
@@ -12,17 +13,18 @@ import pandas as pd
 from scipy import sparse
 
 from daframe.arrays import Array, Matrix, dense
-from daframe.datasets.readers.base import Content, Options, check_archive, local_path
+from daframe.datasets.readers.base import Content, Options, local_path
+from daframe.datasets.readers.packed import check_archive
 from daframe.errors import DaframeError, unknown
 from daframe.preparation import cells
-from daframe.preparation.limits import check_bytes, check_shape
+from daframe.preparation.limits import MAX_SPARSE_COLUMNS, check_bytes, check_shape
 
 _SVMLIGHT_ROW = re.compile(rb"([-+\d.;eE]+\s+)?(qid:\d+\s+)?(\d+:[-+\d.eE]+\s+)+")
 
 
 def is_svmlight(content: bytes) -> bool:
     """Such files are often named .txt or .dat, so the first row that has features tells."""
-    rows = (line.partition(b"#")[0].strip() for line in content[: 2**20].splitlines()[:100])
+    rows = (line.partition(b"#")[0].strip() for line in content[: 2**20].removeprefix(BOM_UTF8).splitlines()[:100])
     return bool(_SVMLIGHT_ROW.fullmatch(next((row for row in rows if b":" in row), b"") + b" "))
 
 
@@ -30,11 +32,22 @@ def read_svmlight(content: bytes, name: str, options: Options) -> Content:
     """Rows may lack the label, or follow it with `;` and a further value, which is ignored."""
     from sklearn.datasets import load_svmlight_file
 
+    # The library knows only one line end. After any other, a comment would run on to the end of the file.
+    content = content.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     content = re.sub(rb"(?m)^([^\s;#]+);\S*", rb"\1", content) if b";" in content else content
-    content = re.sub(rb"\n(?=[ \t]*\d+:)", b"\nnan ", b"\n" + content)
-    X, y = load_svmlight_file(BytesIO(content), zero_based=True)
+    labelled, n_unlabelled = re.subn(rb"\n(?=[ \t]*\d+:)", b"\nnan ", b"\n" + content)
+    try:
+        X, y = load_svmlight_file(BytesIO(labelled), zero_based=True)
+    except OverflowError as error:
+        raise DaframeError(
+            f"{name} has a feature index far beyond the limit of {MAX_SPARSE_COLUMNS:,} columns. Number the features "
+            "that occur from 1."
+        ) from error
     check_shape(X.shape[0], X.shape[1], name, sparse=True)
-    return Content(name, sparse.csr_matrix(X), y, indexed=True)
+    notes = []
+    if n_unlabelled and (blank := len(re.findall(rb"\n[ \t]*(?=\n)", content.strip()))):
+        notes.append(f"{name}: {blank:,} blank lines were left out. Give a row without features one zero, as in 1:0.")
+    return Content(name, sparse.csr_matrix(X), y, indexed=True, notes=notes)
 
 
 def read_npy(path: Path, options: Options) -> Content:
@@ -45,7 +58,10 @@ def _load_npy(path: Path) -> Array:
     with path.open("rb") as file:
         if file.read(6) != b"\x93NUMPY":
             raise DaframeError(f"{path.name} is not a NumPy array file. If it is a pickle, daframe never opens one.")
-    return np.load(path, mmap_mode="r", allow_pickle=False)
+    array = np.load(path, mmap_mode="r", allow_pickle=False)
+    if array.offset + array.nbytes < path.stat().st_size:
+        raise DaframeError(f"{path.name} goes on after its first array. Join its arrays and save them as one.")
+    return array
 
 
 def read_npz(path: Path, options: Options) -> Content:

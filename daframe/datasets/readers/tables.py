@@ -1,16 +1,21 @@
 """Excel, Parquet and ARFF files."""
 
+import csv
 import re
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
-from daframe.datasets.readers.base import Content, Options, check_archive, read_bytes
+from daframe.datasets.readers.base import Content, Options
 from daframe.datasets.readers.grid import HEAD_ROWS, to_table
+from daframe.datasets.readers.packed import check_archive, read_bytes
 from daframe.errors import DaframeError
 from daframe.preparation import cells
 from daframe.preparation.limits import check_bytes, check_shape
+
+#: How an .xls file begins, and so does any newer workbook that has a password.
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 
 
 def read_excel(path: Path, options: Options) -> Content:
@@ -18,6 +23,9 @@ def read_excel(path: Path, options: Options) -> Content:
     from python_calamine import CalamineError
 
     if path.suffix.lower() != ".xls":
+        with path.open("rb") as file:
+            if file.read(len(COMPOUND_FILE)) == COMPOUND_FILE:
+                raise DaframeError(f"{path.name} has a password, or is a renamed .xls file. Save it again without one.")
         check_archive(path)
     try:
         with pd.ExcelFile(path, engine="calamine") as book:
@@ -64,12 +72,19 @@ def read_arff(path: Path, options: Options) -> Content:
     """Dense or sparse rows, as a table. Nominal attributes come as pandas categories."""
     import arff
 
-    text = read_bytes(path).decode(options.encoding or "utf-8-sig")
+    text = read_bytes(path).decode(options.encoding or "utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+    # The library has no date attributes; as text they are read like any other table's dates.
+    text = re.sub(r"""(?im)^(@attribute\s+(?:'.*?'|".*?"|\S+)\s+)date\b.*""", r"\1string", text)
+    if re.search(r"(?im)^ *@data[ \t]+[^%\s]", text):
+        raise DaframeError(f"{path.name} has a row on the line of @data. Give it a line of its own.")
     try:
-        # The library has no date attributes; as text they are read like any other table's dates.
-        document = arff.loads(re.sub(r"""(?im)^(@attribute\s+(?:'.*?'|".*?"|\S+)\s+)date\b.*""", r"\1string", text))
+        document = arff.load(text.split("\n"))
     except arff.ArffException as error:
-        raise DaframeError(f"{path.name} can't be read as ARFF: {error}") from error
+        # Its own `str` formats the message, and fails if the quoted row has a percent sign.
+        reason = error.message.replace("line %d", f"line {error.line}").replace("%%", "%")
+        raise DaframeError(f"{path.name} can't be read as ARFF: {reason[:300]}") from None
+    except csv.Error as error:
+        raise DaframeError(f"{path.name} can't be read as ARFF: {error}. Put long values in quotes.") from error
     types = dict(document["attributes"])
     rows = pd.DataFrame(document["data"], columns=list(types))
     nominal = {name: "category" for name, kind in types.items() if isinstance(kind, list)}
