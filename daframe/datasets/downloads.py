@@ -3,16 +3,10 @@
 import os
 from pathlib import Path
 
+from daframe.cache import cache_folder
 from daframe.errors import DaframeError
 
 REGISTRY = Path(__file__).with_name("downloads.txt")
-
-
-def cache_folder() -> Path:
-    """DAFRAME_CACHE, or the system's place for caches."""
-    import pooch
-
-    return Path(os.environ.get("DAFRAME_CACHE") or pooch.os_cache("daframe")).expanduser()
 
 
 def fetch(name: str) -> Path:

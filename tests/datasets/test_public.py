@@ -50,6 +50,11 @@ def test_the_registry_has_the_files_checksums(real_data):
         assert "hungarian" in name or hashlib.sha256((real_data / name).read_bytes()).hexdigest() == checksum
 
 
+def test_each_address_ends_in_its_files_name():
+    for name, _, address in map(str.split, downloads.REGISTRY.read_text().splitlines()[1:]):
+        assert Path(address).name == Path(name).name
+
+
 @pytest.fixture
 def mirror(tmp_path, monkeypatch):
     """A server on 127.0.0.1 with two made-up wine files. Yields the requests that it gets."""
@@ -69,7 +74,6 @@ def mirror(tmp_path, monkeypatch):
         monkeypatch.setattr(downloads, "REGISTRY", tmp_path / "registry.txt")
         monkeypatch.delenv("DAFRAME_DATA", raising=False)
         monkeypatch.setenv("DAFRAME_DATA_URL", f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield requests
         server.shutdown()
 
