@@ -1,12 +1,14 @@
 """Array types, and the few operations that must treat dense and sparse rows alike."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, TypeAlias
 
 import numpy as np
 import psutil
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn import config_context
 from sklearn.metrics.pairwise import euclidean_distances
 
 from daframe.errors import DaframeError
@@ -18,6 +20,11 @@ Matrix: TypeAlias = Any
 Rows: TypeAlias = Any
 
 CHUNK_CELLS = 2**21
+
+
+def array_output() -> AbstractContextManager[None]:
+    """A context in which scikit-learn's transformers give arrays, whatever the user's `set_config` says."""
+    return config_context(transform_output="default")
 
 
 def dense(X: Matrix) -> Array:

@@ -27,10 +27,12 @@ KINDS = {
 GROUPS = ("dataset", "similarity", "matcher", "solver", "validator", "divergence", "encoder", "method")
 #: The groups whose part goes to the method, as its constructor's parameter of the same name.
 METHOD_PARTS = ("similarity", "matcher", "solver", "validator")
-#: Constructor parameters that give away target labels. A plugin that takes one is an oracle.
+#: What a plugin may ask the experiment for, by listing its constructor's parameter in the class attribute `receives`.
+#: The first give away target labels, so a plugin that asks for one is an oracle.
 ORACLE_INPUTS = ("y_target", "pairs")
-#: Constructor parameters that an experiment fills in, and that are therefore no keys of its config.
-SUPPLIED = (*ORACLE_INPUTS, "marginals", "random_state", "n_jobs", "preprocessor")
+DATASET_INPUTS = (*ORACLE_INPUTS, "marginals")
+#: scikit-learn's conventional parameters, which an experiment fills in and which are therefore no keys of its config.
+SUPPLIED = ("random_state", "n_jobs", "preprocessor")
 ENTRY_POINT_GROUP = "daframe.plugins"
 
 Class = TypeVar("Class", bound=type)
@@ -53,14 +55,25 @@ class Plugin:
         return named | dict(self.presets)
 
     @property
+    def receives(self) -> tuple[str, ...]:
+        """The parameters for which the class asks the experiment."""
+        return tuple(getattr(self.cls, "receives", ()))
+
+    @property
+    def settings(self) -> list[str]:
+        """The constructor's parameters that the experiment doesn't fill in."""
+        filled = (*SUPPLIED, *(name for name in self.receives if name in DATASET_INPUTS))
+        return [key for key in self.parameters if key not in filled]
+
+    @property
     def keys(self) -> list[str]:
-        """The constructor's parameters that a config sets."""
+        """The settings that a config has below the plugin's kind. A method's parts are groups of their own."""
         parts = (*METHOD_PARTS, "encoder") if self.kind == "method" else ()
-        return [key for key in self.parameters if key not in SUPPLIED and key not in parts]
+        return [key for key in self.settings if key not in parts]
 
     @property
     def oracle(self) -> bool:
-        return any(name in self.parameters for name in ORACLE_INPUTS)
+        return any(name in ORACLE_INPUTS for name in self.receives)
 
     @property
     def built_in(self) -> bool:
@@ -74,7 +87,7 @@ class Plugin:
 
     def build(self, **settings: Any) -> Any:
         for key in settings.keys() - self.parameters.keys():
-            raise unknown(f"key of {self.kind}={self.name}:", key, [p for p in self.parameters if p not in SUPPLIED])
+            raise unknown(f"key of {self.kind}={self.name}:", key, self.settings)
         for key, default in self.parameters.items():
             if default is inspect.Parameter.empty and key not in settings:
                 raise DaframeError(f"{self.kind}={self.name} needs a value for {self.kind}.{key}.")

@@ -14,6 +14,7 @@ from string import Template
 
 from daframe import registry
 from daframe.errors import DaframeError, unknown
+from daframe.files import write_text
 from daframe.registry import KINDS, Plugin
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -68,9 +69,7 @@ def _settings(plugin: Plugin) -> str:
             return "???"
         return default if isinstance(default, str) else json.dumps(default, separators=(",", ":"), default=repr)
 
-    return "  ".join(
-        f"{key}={shown(value)}" for key, value in plugin.parameters.items() if key not in registry.SUPPLIED
-    )
+    return "  ".join(f"{key}={shown(plugin.parameters[key])}" for key in plugin.settings)
 
 
 def _new(kind: str, name: str) -> int:
@@ -85,7 +84,7 @@ def _new(kind: str, name: str) -> int:
     cls = name.title().replace("_", "") + kind.title()
     path.parent.mkdir(exist_ok=True)
     template = Template((TEMPLATES / f"{kind}.txt").read_text(encoding="utf-8"))
-    path.write_text(template.substitute(name=name, cls=cls), encoding="utf-8")
+    write_text(path, template.substitute(name=name, cls=cls))
     print(f"Wrote {path}. Edit it, then:\n  daframe plugins check {name}\n  daframe {overrides_for(kind, name)}")
     return 0
 

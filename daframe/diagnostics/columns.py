@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.preprocessing import StandardScaler
 
 from daframe.arrays import Array, Matrix, dense, sample_rows
+from daframe.stored import stored
 
 #: A smaller difference in shares is not reported, however many rows make it certain.
 MIN_SHIFT = 0.1
@@ -39,6 +40,7 @@ def show(value: float, kind: str = "number") -> str:
     return f"{value:,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value + 0.0:.4g}"
 
 
+@stored("profile")
 @dataclass(frozen=True)
 class Profile:
     """One column's distribution. It is stored with the model, so its fields must keep their meaning.

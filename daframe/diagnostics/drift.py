@@ -14,6 +14,7 @@ from daframe.diagnostics.columns import MAX_ARRAY_COLUMNS, MAX_ROWS, Profile, as
 from daframe.diagnostics.findings import column_name, named
 from daframe.diagnostics.projection import Projection
 from daframe.stored import stored
+from daframe.task import Prepared
 
 REFERENCE_ROWS = 1000
 DIRECTIONS = 8
@@ -54,8 +55,12 @@ class Drift:
         projection = Projection.fit(fitting, DIRECTIONS)
         return cls(list(kinds), columns, projection, _profiles(projection, reference), texts)
 
-    def check(self, rows: Any, prepared: Matrix) -> list[str]:
+    def check(self, rows: Any, prepared: Prepared | Matrix) -> list[str]:
         """Sentences on how these rows differ from the target; none for at least 99% of fresh samples of it."""
+        if isinstance(prepared, Prepared):
+            if prepared.unreadable is not None:
+                rows, prepared = rows[prepared.readable], prepared[prepared.readable]
+            prepared = prepared.numbers
         if not prepared.shape[0]:
             return []
         frame, count = _frame(rows), len(self.columns) + len(self.directions)
@@ -66,7 +71,7 @@ class Drift:
             if found.missing_changed:
                 changes.append((found.shift, f"{column_name(name)} (missing {old.missing:.0%} → {new.missing:.0%})"))
             elif found.values_changed:
-                typical = f" (typically {old.typical()} → {new.typical()})" * (old.typical() != new.typical())
+                typical = "" if old.typical() == new.typical() else f" (typically {old.typical()} → {new.typical()})"
                 changes.append((found.shift, column_name(name) + typical))
         along = _profiles(
             self.projection, _together(rows, prepared, self.texts, sample_indices(prepared.shape[0], MAX_ROWS, 0))

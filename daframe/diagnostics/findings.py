@@ -1,6 +1,6 @@
 """What differs between two tables, in sentences."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,17 +64,21 @@ def placeholders(source: pd.Series, target: pd.Series) -> list[tuple[float, int,
 
 
 def column_findings(
-    source: pd.DataFrame, target: pd.DataFrame, ranking: pd.DataFrame, kinds: Mapping[Any, str] | None = None
+    source: pd.DataFrame,
+    target: pd.DataFrame,
+    ranking: pd.DataFrame,
+    kinds: Mapping[Any, str] | None = None,
+    clean: Collection[Any] = (),
 ) -> list[Finding]:
     """Empty columns, changes in missingness, placeholders, unseen categories and the most shifted columns.
 
-    `ranking` is what `compare_columns` gave for the same arguments.
+    `ranking` is what `compare_columns` gave for the same arguments. The columns `clean` have no placeholders.
     """
     kinds = kinds_of(source) if kinds is None else kinds
     suspects = [
         _placeholder_finding(name, *found, len(source), len(target))
         for name in kinds
-        if kinds[name] == "number"
+        if kinds[name] == "number" and name not in clean
         for found in placeholders(source[name], target[name])
     ]
     unseen = [_unseen_finding(name, source[name], target[name]) for name in kinds if kinds[name] == "category"]
@@ -128,7 +132,7 @@ def _missing_findings(ranking: pd.DataFrame) -> list[Finding]:
 
 def _placeholder_finding(name: Any, value: float, in_source: int, in_target: int, n: int, m: int) -> Finding:
     counts = [
-        f"{count:,} {domain} row{'s' * (count > 1)}"
+        f"{count:,} {domain} {'row' if count == 1 else 'rows'}"
         for domain, count in (("target", in_target), ("source", in_source))
         if count
     ]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from daframe.diagnostics.findings import Finding
+from daframe.diagnostics.findings import Finding, column_name, named
 
 UNRELIABLE, CAREFUL, SOUND = range(3)
 HEADLINES = {UNRELIABLE: "Don't rely on this.", CAREFUL: "Use with care.", SOUND: "This looks sound."}
@@ -22,6 +22,11 @@ _FLAWS = {
     "empty_source": "columns that are almost empty in the source",
     "placeholder": "suspected placeholder values",
     "unseen": "categories that the source never had",
+}
+_SERIOUS = {
+    "leak": "The source's label leaks into {}, so check how its other columns were made too.",
+    "suspected_leak": "The label may leak into {}, which would make every figure here too good.",
+    "lost": "The model had to do without {}, which the target lacks.",
 }
 
 
@@ -43,6 +48,8 @@ class Evidence:
         Every target row gets the same prediction.
     costly
         The predictions minimise given costs rather than the number of errors.
+    serious
+        The kind and column of each finding of the preparation that no treatment makes up for, such as a leak.
     """
 
     accuracy: tuple[float, float, float] | None = None
@@ -54,6 +61,7 @@ class Evidence:
     one_class: bool = False
     costly: bool = False
     findings: Sequence[Finding] = ()
+    serious: Sequence[tuple[str, str]] = ()
 
 
 class Verdict(NamedTuple):
@@ -70,6 +78,7 @@ def judge(evidence: Evidence) -> Verdict:
         reasons.append(
             (CAREFUL, f"Classes that make up about {evidence.unpredicted:.0%} of the target are never predicted.")
         )
+    reasons += [(CAREFUL, text) for text in _serious_reasons(evidence)]
     # An audit measures the accuracy, so what would only make an estimate doubtful no longer counts.
     if not evidence.audited:
         reasons += [(CAREFUL, doubt) for doubt in _doubts(evidence)]
@@ -82,7 +91,9 @@ def _accuracy_reasons(evidence: Evidence) -> list[tuple[int, str]]:
         return [(CAREFUL, "The accuracy on the target could not be estimated.")]
     (value, low, high), constant = evidence.accuracy, evidence.constant
     stated = f"The {'audited' if evidence.audited else 'estimated'} accuracy, {value:.0%} ({low:.0%} to {high:.0%}),"
-    guess = f"the {constant or 0:.0%} of always answering the commonest class{' on those rows' * evidence.audited}"
+    guess = f"the {constant or 0:.0%} of always answering the commonest class"
+    if evidence.audited:
+        guess += " on those rows"
     poor, aside = UNRELIABLE, ""
     if evidence.costly:
         poor, aside = CAREFUL, " The given costs or threshold trade accuracy away on purpose."
@@ -96,6 +107,16 @@ def _accuracy_reasons(evidence: Evidence) -> list[tuple[int, str]]:
     if low < SOUND_ACCURACY:
         return [(CAREFUL, f"{stated} means that up to {1 - low:.0%} of the predictions may be wrong.")]
     return [(SOUND, f"{stated} is {'high' if constant is None else f'clearly above {guess}'}.")]
+
+
+def _serious_reasons(evidence: Evidence) -> list[str]:
+    """An audit measures the accuracy without a lost column, but settles no leak: its rows may leak too."""
+    reasons = []
+    for kind, sentence in _SERIOUS.items():
+        columns = [column_name(column) for found, column in evidence.serious if found == kind]
+        if columns and not (kind == "lost" and evidence.audited):
+            reasons.append(sentence.format(named(columns)))
+    return reasons
 
 
 def _doubts(evidence: Evidence) -> list[str]:

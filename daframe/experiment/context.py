@@ -1,59 +1,66 @@
 """What the evaluation steps share. They, and nothing before them, hold the target's labels."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from daframe.arrays import Array, Matrix
+from daframe.arrays import Array
 from daframe.datasets import Domains
 from daframe.experiment.predictor import Predictor
 from daframe.experiment.result import Result
 from daframe.methods import Method
-from daframe.task import Task
+from daframe.methods.labels import encode_as
+from daframe.task import NO_LABEL, Prepared, Task
 
-NO_LABEL = -1
+__all__ = ["NO_LABEL", "Run"]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Run:
     """A fitted experiment. Each step, `evaluate(run)`, reads it and adds to `result`.
 
     Attributes
     ----------
+    loaded
+        The raw rows, as the dataset gave them.
     data
-        The raw rows.
+        Those of them that could be used, which are the rows of `task` and `X_test`, in the same order.
     task
-        The prepared rows that the method saw.
-    method
-        The fitted estimator, which takes prepared rows.
+        The prepared rows, with the labelled target rows apart and without class weights.
     predictor
-        The preparation, the method and the decision rule together, which takes raw rows.
+        The finished model.
     X_test
         The prepared held-out target rows, if any.
-    predicted
-        The class index predicted for each target row: what predictions.csv holds. Set by the first step.
+    predictions
+        What the decision rule gives for each target row of `task`.
     """
 
     config: dict[str, Any]
+    loaded: Domains
     data: Domains
     task: Task
-    method: Method
     predictor: Predictor
-    X_test: Matrix | None
+    X_test: Prepared | None
+    predictions: pd.DataFrame
     result: Result
-    predicted: Array = field(init=False)
 
     @property
+    def method(self) -> Method:
+        """The fitted estimator. It takes raw rows, or prepared ones as `task.source` and `task.target`."""
+        return self.predictor.method
+
+    @cached_property
+    def predicted(self) -> Array:
+        """The class index predicted for each target row of `task`."""
+        return encode_as(self.predictions["prediction"], self.task.classes)
+
+    @cached_property
     def y_target(self) -> Array | None:
         """The target's labels, encoded, or None if it has none."""
         return self.encode(self.data.y_target)
 
     def encode(self, labels: Any) -> Array | None:
         """Indices into `task.classes`: NO_LABEL for a missing label, and higher ones for classes the source lacks."""
-        if labels is None or pd.isna(labels).all():
-            return None
-        labels = pd.Series(np.asarray(labels, dtype=object))
-        known = pd.Index(self.task.classes, dtype=object)
-        return known.append(pd.Index(labels.dropna().unique(), dtype=object)).unique().get_indexer(labels)
+        return None if labels is None or pd.isna(labels).all() else encode_as(labels, self.task.classes)

@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from daframe.arrays import Array, sample_indices, sample_rows
+from daframe import registry
+from daframe.arrays import Array, sample_indices
 from daframe.datasets import Domains
 from daframe.diagnostics.decision import Decision, fit_class_weights, fit_sharpness, fit_unsure_below
 from daframe.errors import DaframeError
-from daframe.experiment.context import NO_LABEL, Run
+from daframe.experiment.context import Run
+from daframe.methods import Method
 from daframe.methods.labels import encode, read_by_class, read_shares
+from daframe.task import NO_LABEL, Task
 
 MAX_ROWS = 5000
 
@@ -38,41 +41,64 @@ def read(config: Mapping[str, Any], classes: Array) -> tuple[Array | None, Array
 
 
 def known_shares(config: Mapping[str, Any], data: Domains) -> dict[Any, float] | None:
-    """Each class's given share of the target, if any. It checks the whole section, so call it before the fit."""
-    labels = data.y if data.y_labelled is None else np.concatenate([data.y, data.y_labelled])
-    classes = encode(labels)[0]
+    """`decision.class_shares` by label, if it is set. It checks the whole section, so call it before the fit."""
+    classes = encode(data.y, data.y_labelled)[0]
     shares = read(config, classes)[0] if len(classes) > 1 else None
-    return None if shares is None else dict(zip(classes.tolist(), shares.tolist(), strict=True))
+    if shares is None:
+        return None
+    own = _methods_shares(config)
+    if own is not None and (
+        own == "source" or not np.allclose(read_shares(own, classes, "method.class_shares"), shares)
+    ):
+        raise DaframeError("method.class_shares and decision.class_shares disagree. Set only one of them.")
+    return dict(zip(classes.tolist(), shares.tolist(), strict=True))
 
 
-def attach(run: Run) -> None:
-    """Set `run.predictor.decision`."""
-    task = run.task
-    shares, costs, unsure_below = read(run.config, task.classes)
-    decision, sample = Decision(_sharpness(run), costs=costs), sample_rows(task.X_target, MAX_ROWS, task.seed)
-    said = []
+def given_shares(config: Mapping[str, Any], task: Task) -> Array | None:
+    """The target's class shares, if the user gave them to the decision rule or to the method."""
+    shares, own = read(config, task.classes)[0], _methods_shares(config)
+    if shares is not None or own is None:
+        return shares
+    if own == "source":
+        return np.bincount(task.y, minlength=len(task.classes)) / len(task.y)
+    return read_shares(own, task.classes, "method.class_shares")
+
+
+def _methods_shares(config: Mapping[str, Any]) -> Any:
+    method = config["method"]
+    return method.get("class_shares") if "class_shares" in registry.get("method", method["name"]).receives else None
+
+
+def fit(config: Mapping[str, Any], method: Method, task: Task) -> Decision:
+    """The rule for a fitted method."""
+    shares, costs, unsure_below = read(config, task.classes)
+    target = task.target
+    sample = target[sample_indices(target.shape[0], MAX_ROWS, task.seed)]
+    decision = Decision(_sharpness(method, task), costs=costs)
     if shares is not None:
-        probabilities = decision.probabilities(run.method, sample)
-        decision = replace(decision, class_weights=fit_class_weights(probabilities, shares))
+        decision = replace(decision, class_weights=fit_class_weights(decision.probabilities(method, sample), shares))
+    if unsure_below is None:
+        unsure_below = fit_unsure_below(decision.probabilities(method, sample))
+    return replace(decision, unsure_below=unsure_below)
+
+
+def _describe(decision: Decision, classes: Array) -> list[str]:
+    said, costs = [], decision.costs
+    if decision.class_weights is not None:
         said.append("The probabilities are rescaled to average to the given class shares on the target.")
     if costs is not None and len(costs) == 2:
-        said.append(
-            f"The class {task.classes[1]} is predicted when its probability is above {costs[0] / costs.sum():.3g}."
-        )
+        said.append(f"The class {classes[1]} is predicted when its probability is above {costs[0] / costs.sum():.3g}.")
     elif costs is not None:
         said.append("Each row gets the class with the least expected cost.")
-    if said:
-        run.result.texts["decision"] = " ".join(said)
-    if unsure_below is None:
-        unsure_below = fit_unsure_below(decision.probabilities(run.method, sample))
-    run.predictor.decision = replace(decision, unsure_below=unsure_below)
+    return said
 
 
 def evaluate(run: Run) -> None:
     """Log the share of unsure rows and, where the target has labels, the accuracy on them and on the others."""
     result = run.result
-    assert result.predictions is not None
-    unsure = result.predictions["unsure"].to_numpy(bool)
+    if said := _describe(run.predictor.decision, run.task.classes):
+        result.texts["decision"] = " ".join(said)
+    unsure = run.predictions["unsure"].to_numpy(bool)
     result.log("unsure/share", unsure.mean())
     result.texts["unsure/share"] = (
         f"In predictions.csv, {unsure.sum():,} of {len(unsure):,} rows are flagged unsure: their predicted class has a "
@@ -84,15 +110,14 @@ def evaluate(run: Run) -> None:
                 result.log(f"accuracy/target_{name}", np.mean(labels[scored] == run.predicted[scored]))
 
 
-def _sharpness(run: Run) -> float | None:
-    if hasattr(run.method, "predict_proba"):
+def _sharpness(method: Method, task: Task) -> float | None:
+    if hasattr(method, "predict_proba"):
         return None
-    if (held_out := getattr(run.method, "held_out_", None)) is not None:
+    if (held_out := getattr(method, "held_out_", None)) is not None:
         rows, scores = held_out
-    else:
-        rows = sample_indices(len(run.task.y), MAX_ROWS, run.task.seed)
-        scores = run.method.decision_function(run.task.X[rows])
-    return fit_sharpness(scores, run.task.y[rows])
+        return fit_sharpness(scores, task.pooled().y[rows])
+    rows = sample_indices(len(task.y), MAX_ROWS, task.seed)
+    return fit_sharpness(method.decision_function(task.source[rows]), task.y[rows])
 
 
 def _share(value: Any, key: str) -> float:

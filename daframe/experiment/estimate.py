@@ -1,7 +1,5 @@
 """The label-free estimate of the target's accuracy and class shares."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -12,9 +10,8 @@ from daframe.experiment.context import Run
 
 def evaluate(run: Run) -> None:
     """Log the estimate with its interval, what it should be read against, and the table `class_shares`."""
-    # The weights are the method's class weights, and the accuracy counts every row alike.
-    task, result = replace(run.task, weights=np.ones(len(run.task.y))), run.result
-    known_shares = decisions.read(run.config, task.classes)[0]
+    task, result = run.task, run.result
+    known_shares = decisions.given_shares(run.config, task)
     estimate = getattr(run.method, "estimate_", None)
     # Costs or known shares change the predictions after the method has estimated the accuracy of its own.
     if not isinstance(estimate, AccuracyEstimate) or run.predictor.decision.adjusted:
@@ -28,8 +25,7 @@ def evaluate(run: Run) -> None:
     result.texts["accuracy/source_cv"] = (
         "The leave-one-out accuracy of reference classifiers on the source: what could be expected without a shift."
     )
-    from_source = task.y if task.sources is None else task.y[task.sources != task.LABELLED_TARGET]
-    counts = np.bincount(from_source, minlength=len(task.classes))
+    counts = np.bincount(task.y, minlength=len(task.classes))
     result.tables["class_shares"] = pd.DataFrame(
         {"class": task.classes, "source": counts / counts.sum(), "target_estimate": estimate.shares}
     )

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import _safe_indexing
 
 from daframe.arrays import Array
 from daframe.datasets import Domains
@@ -14,7 +13,8 @@ from daframe.datasets.readers import Options, read
 from daframe.diagnostics.labelling import audit, audit_order, rows_to_fit
 from daframe.errors import DaframeError, unknown
 from daframe.experiment.context import Run
-from daframe.methods.base import stack_raw
+from daframe.methods.inputs import stack_raw, take_rows
+from daframe.methods.labels import encode_as
 from daframe.preparation import cells
 
 USES = ("audit", "fit")
@@ -39,7 +39,7 @@ def apply(config: dict[str, Any], data: Domains) -> Domains:
     earlier = [] if data.y_labelled is None else data.y_labelled.tolist()
     return replace(
         data,
-        X_labelled=stack_raw([data.X_labelled, _safe_indexing(data.X_target, taught.index.to_numpy())]),
+        X_labelled=stack_raw([data.X_labelled, take_rows(data.X_target, taught.index.to_numpy())]),
         y_labelled=np.array(earlier + taught["label"].tolist()),
         notes=[*data.notes, f"{len(taught):,} target rows were labelled for fitting; they are not scored or audited."],
     )
@@ -47,8 +47,8 @@ def apply(config: dict[str, Any], data: Domains) -> Domains:
 
 def evaluate(run: Run) -> None:
     """Log the audit, if there are labels for one, and add the table `to_label`."""
-    given = _given(run.config, run.data)
-    sample = _audit_sample(given, len(run.predicted))
+    given = _given(run.config, run.loaded)
+    sample = _audit_sample(given, run.loaded.X_target.shape[0])
     if len(sample):
         _log_audit(run, given[given["use"] == "audit"], len(sample))
     count, use = _settings(run.config)
@@ -152,34 +152,40 @@ def _audit_sample(given: pd.DataFrame, n_rows: int) -> Array:
 
 def _log_audit(run: Run, given: pd.DataFrame, sample_size: int) -> None:
     labels = np.asarray(run.encode(given["label"].to_numpy()))
-    right, skipped = int(np.sum(labels == run.predicted[given.index])), sample_size - len(given)
+    assert run.result.predictions is not None
+    # A row without a prediction counts as wrong: the audit is of the whole file.
+    predicted = encode_as(run.result.predictions["prediction"].iloc[given.index], run.task.classes)
+    right, skipped = int(np.sum(labels == predicted)), sample_size - len(given)
     for suffix, value in zip(("", "_low", "_high"), audit(right, len(given) - right, skipped), strict=True):
         run.result.log(f"accuracy/audit{suffix}", value)
     run.result.log("accuracy/constant_audit", np.bincount(labels)[: len(run.task.classes)].max() / len(labels))
-    run.result.texts["accuracy/audit"] = (
+    text = (
         f"Of {len(given):,} target rows drawn at random and labelled for the audit, {right:,} were predicted correctly."
-        + f" The interval allows for either outcome on the {skipped:,} that were left blank." * (skipped > 0)
     )
+    if skipped:
+        text += f" The interval allows for either outcome on the {skipped:,} that were left blank."
+    run.result.texts["accuracy/audit"] = text
 
 
 def _list_rows(run: Run, given: pd.DataFrame, count: int, use: str, sample: Array) -> None:
     """The labels so far, then the next rows: one file can go back and forth."""
-    n_rows = len(run.predicted)
+    n_rows = run.loaded.X_target.shape[0]
     blank = sample[~np.isin(sample, given.index)]
     if use == "audit":
         rows = _audit_queue(given, n_rows)[len(sample) :][:count]
         purpose = "They are drawn at random, so their labels give the accuracy with an exact interval."
     else:
-        assert run.result.predictions is not None and run.task.X_target is not None
-        free = np.setdiff1d(np.arange(n_rows), [*given.index, *blank])
-        confidence = run.result.predictions.filter(regex="^probability_").iloc[:, -len(run.task.classes) :].max(axis=1)
-        rows = free[rows_to_fit(run.task.X_target[free], confidence.to_numpy()[free], count, run.task.seed)]
+        assert run.task.X_target is not None
+        readable = np.arange(n_rows) if run.task.target_rows is None else run.task.target_rows
+        free = np.flatnonzero(~np.isin(readable, [*given.index, *blank]))
+        confidence = run.predictions.filter(regex="^probability_").to_numpy().max(axis=1)
+        rows = readable[free[rows_to_fit(run.task.X_target[free], confidence[free], count, run.task.seed)]]
         purpose = "Each stands for many doubtful rows, so their labels should improve the model most."
     positions = np.concatenate([given.index, blank, rows]).astype(int)
     table = pd.DataFrame({"row": positions + 1})
-    if run.data.file_rows is not None:
-        table["file_row"] = run.data.file_rows[positions]
-    if (ids := _ids(run.data)) is not None:
+    if run.loaded.file_rows is not None:
+        table["file_row"] = run.loaded.file_rows[positions]
+    if (ids := _ids(run.loaded)) is not None:
         table["id"] = ids[positions]
     table["use"] = [*given["use"], *["audit"] * len(blank), *[use] * len(rows)]
     table["label"] = [*map(str, given["label"]), *[""] * (len(blank) + len(rows))]

@@ -7,14 +7,10 @@ from typing import Any
 from zipfile import BadZipFile
 
 from daframe import storage
-from daframe.diagnostics.columns import Profile
 from daframe.errors import DaframeError
 from daframe.experiment.predictor import Predictor
 from daframe.files import write_text
 from daframe.storage.probe import Probe
-from daframe.stored import stored
-
-stored("profile")(Profile)
 
 FORMAT_VERSION = 2
 MODEL_FILE = "model.zip"

@@ -8,17 +8,23 @@ from daframe.datasets import Domains
 from daframe.errors import DaframeError
 from daframe.experiment.decisions import known_shares
 from daframe.methods import Method
-from daframe.registry import METHOD_PARTS, ORACLE_INPUTS, Plugin
+from daframe.methods.baselines import ScikitLearn
+from daframe.registry import DATASET_INPUTS, METHOD_PARTS, ORACLE_INPUTS, Plugin
+from daframe.storage import check_storable
 
 _ORACLE_NEEDS = {"y_target": "the target's labels", "pairs": "each source row's own image in the target"}
 
 
 def check(config: Mapping[str, Any]) -> None:
     """Raise DaframeError for an unknown name or key, or for parts that can't work together. Reads no data."""
-    for kind in ("dataset", "divergence"):
+    for kind in ("dataset", "encoder", "divergence"):
         if config.get(kind):
             registry.make(kind, config[kind])
-    build_method(config, dict.fromkeys(ORACLE_INPUTS)).check_parts()
+    method = build_method(config, dict.fromkeys(DATASET_INPUTS))
+    method.check_parts()
+    check_storable(method)
+    if isinstance(method, ScikitLearn):  # Its parameter may be only the path of a class.
+        check_storable(method.build())
 
 
 def is_oracle(config: Mapping[str, Any]) -> bool:
@@ -30,7 +36,7 @@ def supplies(config: Mapping[str, Any], data: Domains) -> dict[str, Any]:
     offered: dict[str, Any] = {"y_target": data.y_target, "pairs": data.pairs}
     for kind in ("method", *METHOD_PARTS):
         for name in ORACLE_INPUTS if config.get(kind) else ():
-            if name in _plugin(config, kind).parameters and offered[name] is None:
+            if name in _plugin(config, kind).receives and offered[name] is None:
                 raise DaframeError(
                     f"{kind}={config[kind]['name']} needs {_ORACLE_NEEDS[name]}, "
                     f"which dataset={config['dataset']['name']} doesn't have."
@@ -41,7 +47,7 @@ def supplies(config: Mapping[str, Any], data: Domains) -> dict[str, Any]:
 
 
 def build_method(config: Mapping[str, Any], supplied: Mapping[str, Any]) -> Method:
-    supplied = {**supplied, "random_state": config["seed"], "n_jobs": config.get("n_jobs")}
+    """The method with its parts, each with those of `supplied` that it `receives`."""
     method, parts = _plugin(config, "method"), {}
     for kind in METHOD_PARTS:
         if config.get(kind):
@@ -49,15 +55,18 @@ def build_method(config: Mapping[str, Any], supplied: Mapping[str, Any]) -> Meth
                 raise DaframeError(
                     f"method={method.name} takes no {kind}, so it can't use {kind}={config[kind]['name']}."
                 )
-            parts[kind] = _build(config, kind, supplied)
-    return _build(config, "method", supplied | parts)
+            parts[kind] = _build(config, kind, supplied, {})
+    return _build(config, "method", supplied, parts)
 
 
 def _plugin(config: Mapping[str, Any], kind: str) -> Plugin:
     return registry.get(kind, config[kind]["name"])
 
 
-def _build(config: Mapping[str, Any], kind: str, supplied: Mapping[str, Any]) -> Any:
+def _build(config: Mapping[str, Any], kind: str, supplied: Mapping[str, Any], parts: Mapping[str, Any]) -> Any:
     plugin = _plugin(config, kind)
     settings = {key: value for key, value in config[kind].items() if key != "name"}
-    return plugin.build(**settings | {key: value for key, value in supplied.items() if key in plugin.parameters})
+    conventional = {"random_state": config["seed"], "n_jobs": config.get("n_jobs")}
+    settings |= {key: value for key, value in conventional.items() if key in plugin.parameters}
+    settings |= {key: value for key, value in supplied.items() if key in plugin.receives}
+    return plugin.build(**settings, **parts)

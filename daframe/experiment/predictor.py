@@ -7,51 +7,129 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from daframe.arrays import Matrix, Rows
+from daframe.arrays import Array, Rows, array_output
+from daframe.diagnostics.decision import Decision
+from daframe.diagnostics.drift import Drift
 from daframe.errors import DaframeError
 from daframe.methods import Method
-from daframe.preparation import Preparation, Width, cells
+from daframe.methods.inputs import by_name, count_rows, named
+from daframe.preparation import Preparation, Width, as_frame, cells
 from daframe.stored import stored
+from daframe.task import Prepared
 
 
 @stored("predictor")
-@dataclass
+@dataclass(frozen=True)
 class Predictor:
-    """A fitted preparation and method. `decision` and `drift` are attached by the evaluation steps."""
+    """A fitted method with its decision rule. Rows are matrices, or pandas, Polars, Arrow or dict tables.
 
-    preprocessor: Any
+    Attributes
+    ----------
+    id_column
+        The column that is copied from the rows to their predictions.
+    decision
+        How scores become probabilities and a class. Without it, `predict` gives only the method's own class.
+    drift
+        The target's distribution, to check new rows against.
+    """
+
     method: Method
     id_column: str | None = None
-    decision: Any = None
-    drift: Any = None
+    decision: Decision | None = None
+    drift: Drift | None = None
+
+    @property
+    def preprocessor(self) -> Any:
+        """The method's fitted preparation, or None."""
+        return self.method.preprocessor_
+
+    @property
+    def classes_(self) -> Array:
+        return self.method.classes_
 
     def conform(self, rows: Rows) -> Rows:
         """Raw rows with the columns and types of the training rows."""
         if isinstance(self.preprocessor, Preparation):
             return self.preprocessor.conform(rows)
-        fitted = vars(self.method)
-        if self.preprocessor is None and "n_features_in_" in fitted and "feature_names_in_" not in fitted:
-            return Width(self.method.n_features_in_, sparse.issparse(rows)).transform(rows)
-        return rows
+        names = getattr(self.method, "feature_names_in_", None)
+        if self.preprocessor is None and names is None:
+            return Width(self.method.n_features_in_, sparse.issparse(rows)).transform(named(rows))
+        return by_name(named(rows), names)
 
-    def prepare(self, rows: Rows) -> Matrix:
-        """Raw rows as the method takes them."""
-        return self.conform(rows) if self.preprocessor is None else self.preprocessor.transform(rows)
-
-    def predict(self, rows: Rows, prepared: Matrix | None = None) -> pd.DataFrame:
-        """One row of output a row of input, led by its id if it has one. `prepared` saves preparing the rows again."""
-        if not np.shape(rows)[0]:
+    def prepare(self, rows: Rows) -> Prepared:
+        """Raw rows as the method computes with them."""
+        rows = as_frame(rows)
+        if not count_rows(rows):
             raise DaframeError("There are no rows to predict.")
-        X = self.prepare(rows) if prepared is None else prepared
-        if self.decision is None:
-            predictions = pd.DataFrame({"prediction": self.method.predict(X)})
+        return self.method.prepare(self.conform(rows) if self.preprocessor is None else rows)
+
+    def predict(self, rows: Rows, prepared: Prepared | None = None) -> pd.DataFrame:
+        """One row of output a row of input, with a frame's index, and led by the row's id if it has one.
+
+        A row that can't be encoded, such as a damaged image, has empty cells. `prepared` saves preparing again.
+        """
+        rows = as_frame(rows)
+        prepared = self.prepare(rows) if prepared is None else prepared
+        return self.tabulate(rows, self.decide(_readable(prepared)), prepared.readable)
+
+    def predict_proba(self, rows: Rows) -> pd.DataFrame:
+        """The probabilities of `predict`, unrounded: one column for each of `classes_`, with a frame's index."""
+        rows = as_frame(rows)
+        prepared = self.prepare(rows)
+        probabilities = np.full((prepared.shape[0], len(self.classes_)), np.nan)
+        if prepared.readable.any():
+            probabilities[prepared.readable] = self.probabilities(_readable(prepared))
+        return pd.DataFrame(probabilities, index=_index(rows), columns=self.classes_)
+
+    def probabilities(self, rows: Prepared) -> Array:
+        """`predict_proba` for rows that are all readable."""
+        if self.decision is None and not hasattr(self.method, "predict_proba"):
+            raise DaframeError(f"{type(self.method).__name__} gives no probabilities without a run's decision rule.")
+        with array_output():
+            return (self.decision or Decision()).probabilities(self.method, rows)
+
+    def decide(self, rows: Prepared) -> pd.DataFrame:
+        """The columns of `predict` that the model computes, for rows that are all readable."""
+        with array_output():
+            if self.decision is None:
+                decided = pd.DataFrame({"prediction": self.method.predict(rows)})
+            else:
+                decided = self.decision.apply(self.method, rows)
+            if hasattr(self.method, "predict_unadapted"):
+                decided["unadapted_prediction"] = self.method.predict_unadapted(rows)
+        return decided
+
+    def tabulate(self, rows: Rows, decided: pd.DataFrame, readable: Array) -> pd.DataFrame:
+        """The output for all raw rows, from what `decide` gave for the readable ones."""
+        if readable.all():
+            table = decided.copy()
         else:
-            predictions = self.decision.apply(self.method, X)
-        if self.id_column is not None and isinstance(rows, pd.DataFrame):
-            own = cells.match(self.id_column, rows.columns)
-            if cells.position(self.id_column) is not None:  # Without a header, its place depends on the file's width.
-                rows, own = self.conform(rows), self.id_column
-            if own in rows.columns:
-                name = "id" if self.id_column in predictions else self.id_column
-                predictions.insert(0, name, rows[own].to_numpy())
-        return predictions
+            # As objects, whole numbers and truth values don't turn into fractions beside an empty cell.
+            exact = [name for name in decided if not name.startswith("probability_")]
+            table = decided.astype(dict.fromkeys(exact, object)).iloc[: readable.sum()]
+            table = table.set_axis(np.flatnonzero(readable)).reindex(np.arange(len(readable)))
+        if (ids := self._ids(rows)) is not None:
+            table.insert(0, "id" if self.id_column in table else self.id_column, ids)
+        return table.set_axis(_index(rows))
+
+    def _ids(self, rows: Rows) -> Array | None:
+        if self.id_column is None or not isinstance(rows, pd.DataFrame):
+            return None
+        own = cells.match(self.id_column, rows.columns)
+        if cells.position(self.id_column) is not None:  # Without a header, its place depends on the file's width.
+            rows, own = self.conform(rows), self.id_column
+        return rows[own].to_numpy() if own in rows.columns else None
+
+
+def _readable(rows: Prepared) -> Prepared:
+    """The readable rows. If there is none, the filler of one, whose answer only gives the output its columns."""
+    if rows.readable.all():
+        return rows
+    if rows.readable.any():
+        return rows[rows.readable]
+    first = rows[:1]
+    return Prepared(first.numbers, first.native)
+
+
+def _index(rows: Rows) -> pd.Index:
+    return rows.index if isinstance(rows, pd.DataFrame) else pd.RangeIndex(count_rows(rows))

@@ -3,7 +3,7 @@
 import json
 import math
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self, TypeVar
 
 import pandas as pd
 
@@ -11,6 +11,25 @@ from daframe.errors import DaframeError
 
 FORMAT_VERSION = 1
 _PLAIN = ("config", "metrics", "absent", "texts", "notes", "digests", "oracle")
+
+Value = TypeVar("Value")
+
+
+class AddOnly(dict[str, Value]):
+    """A dictionary that refuses a second value for a name, so that no step can overwrite what an earlier one logged."""
+
+    def __setitem__(self, name: str, value: Value) -> None:
+        if name in self:
+            raise KeyError(f"{name!r} is already in the result.")
+        super().__setitem__(name, value)
+
+    def update(self, *others: Any, **named: Value) -> None:
+        for name, value in dict(*others, **named).items():
+            self[name] = value
+
+    def __ior__(self, other: Any) -> Self:  # type: ignore[override,misc]
+        self.update(other)
+        return self
 
 
 @dataclass
@@ -42,10 +61,10 @@ class Result:
     """
 
     config: dict[str, Any]
-    metrics: dict[str, float] = field(default_factory=dict)
-    absent: dict[str, str] = field(default_factory=dict)
-    tables: dict[str, pd.DataFrame] = field(default_factory=dict, repr=False)
-    texts: dict[str, str] = field(default_factory=dict, repr=False)
+    metrics: dict[str, float] = field(default_factory=AddOnly)
+    absent: dict[str, str] = field(default_factory=AddOnly)
+    tables: dict[str, pd.DataFrame] = field(default_factory=AddOnly, repr=False)
+    texts: dict[str, str] = field(default_factory=AddOnly, repr=False)
     notes: list[str] = field(default_factory=list)
     digests: dict[str, str] = field(default_factory=dict)
     oracle: bool = False
@@ -54,12 +73,14 @@ class Result:
     run_id: str | None = None
     folder: str | None = None
 
-    def log(self, name: str, value: float) -> None:
-        """Record a metric. One that isn't finite is recorded as absent, as MLflow and JSON can't hold it."""
+    def log(self, name: str, value: float, if_infinite: str = "It is infinite.") -> None:
+        """Record a metric, once. One that isn't finite is recorded as absent, as MLflow and JSON can't hold it."""
+        if name in self.metrics or name in self.absent:
+            raise KeyError(f"{name!r} is already in the result.")
         if math.isfinite(value):
             self.metrics[name] = float(value)
         else:
-            self.absent[name] = "It is undefined on this data." if math.isnan(value) else "It is infinite."
+            self.absent[name] = "It is undefined on this data." if math.isnan(value) else if_infinite
 
     def to_json(self) -> str:
         tables = {

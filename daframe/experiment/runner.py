@@ -1,19 +1,22 @@
 """One experiment, from its config to its Result."""
 
 import time
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from daframe import registry
+from daframe.arrays import Array, array_output
 from daframe.datasets import Domains
 from daframe.experiment import columns, decisions, estimate, labelling, parts, scores, shift, theory, verdict, views
 from daframe.experiment.context import Run
 from daframe.experiment.predictor import Predictor
 from daframe.experiment.result import Result
-from daframe.methods.base import stack_raw
+from daframe.methods import Method
+from daframe.methods.inputs import named, take_rows
 from daframe.progress import track
+from daframe.task import Prepared, Task
 
 #: In order: a step may read what earlier ones logged. `diagnostics=false` leaves them out.
 DIAGNOSTICS = (theory.evaluate, estimate.evaluate, shift.evaluate, labelling.evaluate, views.evaluate, verdict.evaluate)
@@ -22,44 +25,67 @@ DIAGNOSTICS = (theory.evaluate, estimate.evaluate, shift.evaluate, labelling.eva
 def load(config: dict[str, Any]) -> Domains:
     """Check the config, then read the data."""
     parts.check(config)
-    return labelling.apply(config, registry.make("dataset", config["dataset"]).load(config["seed"]))
+    with array_output():
+        data = registry.make("dataset", config["dataset"]).load(config["seed"])
+    tables = {name: named(getattr(data, name)) for name in ("X", "X_target", "X_test", "X_labelled")}
+    return labelling.apply(config, replace(data, **tables))
 
 
 def run(config: dict[str, Any], data: Domains) -> Result:
-    """Fit the method and evaluate it."""
+    """Fit the model, and then evaluate it."""
     result = Result(config, notes=list(data.notes), digests=data.digests(), oracle=parts.is_oracle(config))
-    started = time.perf_counter()
-    fitted = _fit(config, data, result)
-    result.log("seconds/fit", time.perf_counter() - started)
+    with array_output():
+        started = time.perf_counter()
+        method, task = _fit(config, data)
+        result.log("seconds/fit", time.perf_counter() - started)
 
-    decisions.attach(fitted)
-    result.predictor = fitted.predictor
-    result.predictions = fitted.predictor.predict(data.X_target, fitted.task.X_target)
-    if data.file_rows is not None:
-        result.predictions.insert(0, "file_row", data.file_rows, allow_duplicates=True)
-    fitted.predicted = np.asarray(fitted.encode(result.predictions["prediction"]))
-    steps = (
-        scores.evaluate,
-        decisions.evaluate,
-        columns.evaluate,
-        *(DIAGNOSTICS if config.get("diagnostics", True) else ()),
-    )
-    for step in track(steps, "Evaluating", len(steps)):
-        step(fitted)
+        fitted = _complete(config, data, method, task, result)
+        diagnostics = DIAGNOSTICS if config.get("diagnostics", True) else ()
+        steps = (scores.evaluate, decisions.evaluate, columns.evaluate, *diagnostics)
+        for step in track(steps, "Evaluating", len(steps)):
+            step(fitted)
     result.log("seconds/total", time.perf_counter() - started)
     return result
 
 
-def _fit(config: dict[str, Any], data: Domains, result: Result) -> Run:
+def _fit(config: dict[str, Any], data: Domains) -> tuple[Method, Task]:
+    """The two halves of `method.fit`, as the evaluation needs the task."""
     method = parts.build_method(config, parts.supplies(config, data))
-    preprocessor = None
+    # Every method has these two, whether or not its constructor takes them.
     if data.preprocessor is not None:
-        preprocessor = clone(data.preprocessor).fit(stack_raw([data.X, data.X_target, data.X_labelled]))
-    predictor = Predictor(preprocessor, method, data.id_column)
-    X, X_target, X_labelled, X_test = (
-        None if rows is None else predictor.prepare(rows)
-        for rows in (data.X, data.X_target, data.X_labelled, data.X_test)
-    )
-    task = method.make_task(X, data.y, None, X_target, X_labelled, data.y_labelled, data.sources)
-    method.fit_task(task)
-    return Run(config, data, task, method, predictor, X_test, result)
+        method.preprocessor = data.preprocessor
+    if config.get("encoder"):
+        method.encoder = dict(config["encoder"])
+    task = method.make_task(data.X, data.y, None, data.X_target, data.X_labelled, data.y_labelled, data.sources)
+    return method.fit_task(task), task
+
+
+def _complete(config: dict[str, Any], loaded: Domains, method: Method, task: Task, result: Result) -> Run:
+    """Finish the model with its decision rule and drift reference, and predict the target with it."""
+    data = _keep(loaded, task.source_rows, "X", "y", "sources")
+    data = _keep(data, task.target_rows, "X_target", "y_target", "file_rows")
+    drift = shift.drift_reference(data, method, task)
+    predictor = Predictor(method, data.id_column, decisions.fit(config, method, task), drift)
+
+    decided = predictor.decide(task.target)
+    readable = np.ones(loaded.X_target.shape[0], dtype=bool)
+    if task.target_rows is not None:
+        readable = np.isin(np.arange(len(readable)), task.target_rows)
+    predictions = predictor.tabulate(loaded.X_target, decided, readable).reset_index(drop=True)
+    if loaded.file_rows is not None:
+        predictions.insert(0, "file_row", loaded.file_rows, allow_duplicates=True)
+    result.predictor, result.predictions = predictor, predictions
+
+    X_test: Prepared | None = None if data.X_test is None else predictor.prepare(data.X_test)
+    if X_test is not None and not X_test.readable.all():
+        data = _keep(data, np.flatnonzero(X_test.readable), "X_test", "y_test")
+        X_test = X_test[X_test.readable] if X_test.readable.any() else None
+    return Run(config, loaded, data, task, predictor, X_test, decided, result)
+
+
+def _keep(data: Domains, positions: Array | None, *names: str) -> Domains:
+    """The domains with only these rows of the named parts; None is all rows."""
+    if positions is None:
+        return data
+    present = [name for name in names if getattr(data, name) is not None]
+    return replace(data, **{name: take_rows(getattr(data, name), positions) for name in present})

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
-from daframe.arrays import Array, Matrix, sample_indices
-from daframe.experiment.context import NO_LABEL, Run
+from daframe.arrays import Array, sample_indices
+from daframe.experiment.context import Run
 from daframe.methods import SimilarityMethod
+from daframe.methods.labels import encode_as
+from daframe.task import NO_LABEL, Prepared
 from daframe.validators.scoring import SCORINGS
 
 MAX_SOURCE_ROWS = 20_000
@@ -16,11 +18,11 @@ def evaluate(run: Run) -> None:
     """Log `/source` (training rows), `/target` (the rows adapted on) and `/test` (held-out target rows) scores."""
     task, result = run.task, run.result
     rows = sample_indices(len(task.y), MAX_SOURCE_ROWS, task.seed)
-    result.log("accuracy/source", np.mean(run.method.predict(task.X[rows]) == task.classes[task.y[rows]]))
-    _score(run, "target", task.X_target, run.y_target, run.predicted)
+    result.log("accuracy/source", np.mean(run.method.predict(task.source[rows]) == task.classes[task.y[rows]]))
+    _score(run, "target", task.target, run.y_target, run.predicted)
     if run.X_test is not None:
-        predicted = run.encode(run.predictor.predict(run.data.X_test, run.X_test)["prediction"])
-        _score(run, "test", run.X_test, run.encode(run.data.y_test), np.asarray(predicted))
+        predicted = run.predictor.decision.apply(run.method, run.X_test)["prediction"]
+        _score(run, "test", run.X_test, run.encode(run.data.y_test), encode_as(predicted, task.classes))
 
     if isinstance(run.method, SimilarityMethod):
         result.log("solver/gap", run.method.gap_)
@@ -30,7 +32,7 @@ def evaluate(run: Run) -> None:
         result.log("validation/score", next(record["score"] for record in records if record["selected"]))
 
 
-def _score(run: Run, domain: str, X: Matrix, labels: Array | None, predicted: Array) -> None:
+def _score(run: Run, domain: str, X: Prepared, labels: Array | None, predicted: Array) -> None:
     result, n_classes = run.result, len(run.task.classes)
     if labels is None:
         result.absent |= {f"{name}/{domain}": f"The {domain} rows have no labels." for name in (*SCORINGS, "auc")}

@@ -5,47 +5,72 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from daframe.arrays import Array
-from daframe.diagnostics.balance import measured_shares
+from daframe.arrays import Rows
+from daframe.datasets import Domains
 from daframe.diagnostics.columns import MIN_SHIFT, as_frames, compare_columns, histogram, kinds_of
 from daframe.diagnostics.drift import Drift
 from daframe.diagnostics.findings import Finding, column_findings, named, quoted
 from daframe.diagnostics.support import EXPECTED_OUTSIDE, outside_support
-from daframe.experiment import decisions
-from daframe.experiment.context import NO_LABEL, Run
+from daframe.experiment import decisions, reliance
+from daframe.experiment.context import Run
+from daframe.methods import Method
+from daframe.preparation import Preparation
+from daframe.task import NO_LABEL, Task
 
 MAX_RANKED = 40
 MAX_PLOTTED = 6
-UNMEASURED = ("empty_source", "empty_target", "missing", "placeholder")
+#: A change in a class's share is beyond sampling noise past this many standard errors: about 99% confidence.
+STANDARD_ERRORS = 2.5
+
+
+def drift_reference(data: Domains, method: Method, task: Task) -> Drift:
+    """What a saved model compares new rows with."""
+    target = _typed(data.X_target, method)
+    kinds = _kinds(target, method, data.id_column)
+    if kinds is not None:
+        # A column that the model leaves out, such as a time stamp, may drift as it likes.
+        unwatched = getattr(method.preprocessor_, "left_out_", ())
+        kinds = {name: kind for name, kind in kinds.items() if kind != "image" and name not in unwatched}
+    return Drift.fit(target, task.X_target, kinds)
 
 
 def evaluate(run: Run) -> None:
-    """Log `shift/...`, add the tables `shift`, `shift_histograms`, `class_balance` and `findings`, and set `drift`."""
-    run.predictor.drift = Drift.fit(run.data.X_target, run.task.X_target, _kinds(run, text=True))
-    findings = _columns(run)
+    """Log `shift/...`, and add the tables `shift`, `shift_histograms`, `reliance`, `class_balance` and `findings`."""
+    ranking, findings = _columns(run)
+    reliance.add(run, ranking)
     # The largest shifts come last: they are the least surprising.
-    findings = sorted(
-        [*findings, *_class_balance(run, findings), *_support(run)], key=lambda finding: finding.kind == "values"
-    )
+    findings = sorted([*findings, *_class_balance(run), *_support(run)], key=lambda finding: finding.kind == "values")
     run.result.tables["findings"] = pd.DataFrame(findings, columns=Finding._fields)
 
 
-def _kinds(run: Run, text: bool = False) -> dict[Any, str] | None:
-    """The table's columns that the model uses. Free text has no distribution to rank or plot."""
-    if not isinstance(run.data.X_target, pd.DataFrame):
+def _typed(rows: Rows, method: Method) -> Rows:
+    """A table's columns with the types that the model reads them as."""
+    if isinstance(rows, pd.DataFrame) and isinstance(method.preprocessor_, Preparation):
+        return method.preprocessor_.conform(rows)
+    return rows
+
+
+def _kinds(rows: Rows, method: Method, id_column: str | None) -> dict[Any, str] | None:
+    """The kinds of the table's columns that the model asks for; None for a matrix."""
+    if not isinstance(rows, pd.DataFrame):
         return None
-    kinds = getattr(run.predictor.preprocessor, "features", None) or kinds_of(run.data.X_target)
-    return {name: kind for name, kind in kinds.items() if (text or kind != "text") and name != run.data.id_column}
+    kinds = getattr(method.preprocessor_, "features", None) or kinds_of(rows)
+    return {name: kind for name, kind in kinds.items() if name != id_column}
 
 
-def _columns(run: Run) -> list[Finding]:
-    result, source, target, kinds = run.result, run.data.X, run.data.X_target, _kinds(run)
-    width = source.shape[1] if kinds is None else len(kinds)
-    if kinds is None:
+def _columns(run: Run) -> tuple[pd.DataFrame | None, list[Finding]]:
+    """All compared columns by their shift, and what stands out among them."""
+    result, source, target = run.result, _typed(run.data.X, run.method), _typed(run.data.X_target, run.method)
+    if (kinds := _kinds(source, run.method, run.data.id_column)) is None:
+        width = source.shape[1]
         source, target = as_frames(source, target)
         kinds = kinds_of(source)
+    else:
+        # Free text and images have no distribution to rank or plot.
+        kinds = {name: kind for name, kind in kinds.items() if kind not in ("text", "image")}
+        width = len(kinds)
     if not kinds:
-        return []
+        return None, []
     ranking = compare_columns(source, target, kinds, width)
     result.tables["shift"] = ranking.head(MAX_RANKED)
     result.tables["shift_histograms"] = pd.concat(
@@ -59,31 +84,25 @@ def _columns(run: Run) -> list[Finding]:
     result.texts["shift/columns"] = (
         f"How many of the {len(kinds):,} columns compared differ by more than sampling noise."
     )
-    findings = column_findings(source, target, ranking, kinds)
+
+    # What the preparation has dealt with is said once, in the table `handled`.
+    handled = result.tables["handled"]
+    converted = handled.loc[handled["kind"] == "other_units", "column"]
+    settled = {*getattr(run.predictor.preprocessor, "left_out_", ()), *converted}
+    open_kinds = {name: kind for name, kind in kinds.items() if name not in settled}
+    blanked = set(handled.loc[handled["kind"].isin(["placeholder", "wild_cells"]), "column"])
     # Zeros are the normal state of a matrix of counts, and a sample of its rows would miscount them.
-    return [finding for finding in findings if finding.kind != "placeholder" or len(kinds) == width]
+    clean = blanked if len(kinds) == width else set(kinds)
+    return ranking, column_findings(source, target, ranking[~ranking["column"].isin(settled)], open_kinds, clean)
 
 
-def _target_shares(run: Run, findings: list[Finding]) -> tuple[Array, str]:
-    """The target's class shares, and where they come from."""
-    result, data, n_source = run.result, run.data, len(run.data.y)
-    if (given := decisions.read(run.config, run.task.classes)[0]) is not None:
-        return given, "as given"
-    y, flawed = run.task.y[:n_source], any(kind in UNMEASURED and share >= MIN_SHIFT for kind, share, _ in findings)
-    if flawed and isinstance(data.X, pd.DataFrame) and len(np.unique(y)) == len(run.task.classes):
-        shares = measured_shares(data.X, y, data.X_target, _kinds(run))
-        if shares is not None:
-            # The method's own estimate saw the filled gaps and the placeholders as values.
-            result.tables["class_shares"]["target_estimate"] = shares
-            result.log("accuracy/constant_estimate", shares.max())
-    return result.tables["class_shares"]["target_estimate"].to_numpy(float), "estimated"
-
-
-def _class_balance(run: Run, findings: list[Finding]) -> list[Finding]:
+def _class_balance(run: Run) -> list[Finding]:
     result, task, n_classes = run.result, run.task, len(run.task.classes)
-    source = np.bincount(task.y[: len(run.data.y)], minlength=n_classes) / len(run.data.y)
+    source = np.bincount(task.y, minlength=n_classes) / len(task.y)
     predicted = np.bincount(run.predicted, minlength=n_classes) / len(run.predicted)
-    target, basis = _target_shares(run, findings)
+    target, basis = decisions.given_shares(run.config, task), "as given"
+    if target is None:
+        target, basis = result.tables["class_shares"]["target_estimate"].to_numpy(float), "estimated"
     names = [str(name) for name in task.classes]
     table: dict[str, Any] = {"class": names, "source": source, "target": target, "predicted": predicted}
     if (labels := run.y_target) is not None:
@@ -95,7 +114,7 @@ def _class_balance(run: Run, findings: list[Finding]) -> list[Finding]:
     change = target - source
     result.log("shift/class_balance", np.abs(change).sum() / 2)
     result.texts["shift/class_balance"] = "The share of rows that must change class for the balance to be the same."
-    noise = 2.5 * np.sqrt(source * (1 - source) * (1 / len(run.data.y) + 1 / len(run.predicted)))
+    noise = STANDARD_ERRORS * np.sqrt(source * (1 - source) * (1 / len(task.y) + 1 / len(run.predicted)))
     moved = np.abs(change) >= np.maximum(MIN_SHIFT, noise)
     # With two classes, one going up says it all.
     shown = [k for k in np.argsort(-np.abs(change), kind="stable") if moved[k] and (n_classes > 2 or change[k] > 0)]
@@ -110,7 +129,7 @@ def _class_balance(run: Run, findings: list[Finding]) -> list[Finding]:
 
 def _support(run: Run) -> list[Finding]:
     task = run.task
-    outside = outside_support(task.X[: len(run.data.y)], task.X_target, task.seed)
+    outside = outside_support(task.X, task.X_target, task.seed)
     run.result.log("shift/outside_support", outside)
     run.result.texts["shift/outside_support"] = (
         f"The share of target rows that are unlike any source row; about {EXPECTED_OUTSIDE:.0%} if nothing shifted."

@@ -20,28 +20,38 @@ MEANINGS = {
 def evaluate(run: Run) -> None:
     """Log `divergence/…` for every method and, for a similarity classifier, `goodness/…`, `margin/…` and `bound/…`."""
     sample = Sample.of(run)
-    _distances(run, sample)
     log_ratio = theory_bounds.divergences(run, sample)
+    _distances(run, sample)
     if not isinstance(run.method, SimilarityMethod):
         run.result.absent |= dict.fromkeys(NEED_A_MODEL, "The theory covers only similarity classifiers.")
         return
+    run.result.texts["similarity"] = _similarity_note(run.method)
     margins = Margins.of(run, run.method, sample)
     theory_goodness.evaluate(run, run.method, sample, margins)
     theory_bounds.bounds(run, run.method.model_, sample, margins, log_ratio)
 
 
+def _similarity_note(method: SimilarityMethod) -> str:
+    """Which similarity the goodness, the margins and the bounds describe."""
+    if note := getattr(method, "similarity_note_", None):
+        return note
+    name = registry.name_of(method.model_.space.similarities[0])
+    return f"The goodness, margins and bounds describe {name}, with which the model predicts."
+
+
 def _distances(run: Run, sample: Sample) -> None:
     chosen = run.config.get("divergence") or {"name": "h"}
     for name, spec in {"h": "h", chosen["name"]: chosen}.items():
+        metric = f"divergence/{name}"
+        if metric in run.result.metrics or metric in run.result.absent:  # A plugin may be called l1 or chi2 too.
+            metric += "_plugin"
         if not sample.comparable:
-            run.result.absent[f"divergence/{name}"] = f"It needs at least {MIN_ROWS} rows of each domain."
+            run.result.absent[metric] = f"It needs at least {MIN_ROWS} rows of each domain."
             continue
         try:
             value = registry.make("divergence", spec)(sample.X_source, run.task.X_target, run.task.seed)
         except SolverError as error:
             # The user's fit succeeded, and must not be lost to a diagnostic's.
-            run.result.absent[f"divergence/{name}"] = str(error)
+            run.result.absent[metric] = str(error)
             continue
-        explain(
-            run, f"divergence/{name}", value, MEANINGS.get(name, "A distance between the domains: 0 for equal ones.")
-        )
+        explain(run, metric, value, MEANINGS.get(name, "A distance between the domains: 0 for equal ones."))

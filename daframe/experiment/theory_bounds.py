@@ -80,7 +80,7 @@ def largest_decision(model: SparseModel) -> float:
 
 
 def _densities(run: Run) -> theory.Densities:
-    if run.data.densities is None or run.data.preprocessor is not None:
+    if run.data.densities is None or run.predictor.preprocessor is not None:
         raise DaframeError(NO_DENSITIES)
     return run.data.densities
 
@@ -95,9 +95,8 @@ def _proven(run: Run, model: SparseModel) -> dict[str, list[Bound]]:
         meaning = "A proven limit on the true mean hinge loss in the target, and so on the error rate there."
         if name == "bound/chi2" and integrals.restricted.log_chi2 > np.log(len(run.task.y)):
             meaning += " The domains overlap too little for the χ² form to be of use."
-        explain(run, name, bound.value, meaning + _vacuous(bound.value))
-        if not np.isfinite(bound.value):
-            run.result.absent[name] = "It is too large for a number, and so vacuous: the domains overlap too little."
+        too_large = "It is too large for a number, and so vacuous: the domains overlap too little."
+        explain(run, name, bound.value, meaning + _vacuous(bound.value), too_large)
     return found
 
 
@@ -145,9 +144,9 @@ def _shift(run: Run, suffix: str, shift: Shift, how: str, caveat: str = "") -> N
     meaning = f"The share of the target's mass that is in excess of the source's, from 0 to 1, {how}."
     explain(run, f"divergence/l1{suffix}", shift.l1, meaning)
     meaning = f"The mean squared excess of the target's density over the source's, relative to it, {how}."
-    explain(run, f"divergence/chi2{suffix}", shift.chi2, meaning + caveat)
+    too_large = f"It is too large for a number: about e^{shift.log_chi2:.0f}."
+    explain(run, f"divergence/chi2{suffix}", shift.chi2, meaning + caveat, too_large)
     if shift.chi2 == np.inf:
-        run.result.absent[f"divergence/chi2{suffix}"] = f"It is too large for a number: about e^{shift.log_chi2:.0f}."
         explain(run, f"divergence/log_chi2{suffix}", shift.log_chi2, "The logarithm of a χ² divergence that overflows.")
 
 

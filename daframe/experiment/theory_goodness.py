@@ -109,7 +109,7 @@ def _draws(run: Run, model: SparseModel) -> None:
     size = run.data.X_target.shape[0]
     count = min(max(1, len(labels) // size), 100)
     rows = slice(0, min(count * size, 50_000) // count * count)
-    losses = theory.hinge(margins_of(model.decision(run.X_test[rows]), labels[rows], len(run.task.classes)))
+    losses = theory.hinge(margins_of(model.decision(run.X_test.numbers[rows]), labels[rows], len(run.task.classes)))
     explain(run, "goodness/test", losses.mean(), "The classifier's mean hinge loss on target rows that no fit saw.")
     if count > 1:
         means = losses.reshape(count, -1).mean(axis=1)

@@ -6,16 +6,16 @@ import numpy as np
 
 from daframe.arrays import Array, Matrix, sample_indices
 from daframe.divergences.base import MIN_ROWS
-from daframe.experiment.context import NO_LABEL, Run
+from daframe.experiment.context import Run
 from daframe.methods import SimilarityMethod
-from daframe.task import Task, signs
+from daframe.task import NO_LABEL, signs
 
 MAX_ROWS = 3000
 
 
-def explain(run: Run, name: str, value: float, meaning: str) -> None:
+def explain(run: Run, name: str, value: float, meaning: str, if_infinite: str = "It is infinite.") -> None:
     """Log a metric with its plain sentence."""
-    run.result.log(name, value)
+    run.result.log(name, value, if_infinite)
     if name in run.result.metrics:
         run.result.texts[name] = meaning
 
@@ -51,8 +51,6 @@ class Sample:
         task, labels = run.task, run.y_target
         assert task.X_target is not None
         X, y = task.X, task.y
-        if not (is_source := _is_source(task)).all():
-            X, y = X[is_source], y[is_source]
         rng = np.random.default_rng(task.seed)
         source, target = (sample_indices(rows.shape[0], MAX_ROWS, rng) for rows in (X, task.X_target))
         labels = np.full(len(target), NO_LABEL) if labels is None else labels[target]
@@ -88,12 +86,9 @@ class Margins:
         n_classes, held_out = len(run.task.classes), None
         if folds := getattr(method, "held_out_", None):
             rows, scores = folds
-            if (keep := _is_source(run.task)[rows]).any():
+            # Any further rows are target rows that were labelled for fitting.
+            if (keep := rows < len(run.task.y)).any():
                 held_out = margins_of(scores[keep], run.task.y[rows[keep]], n_classes)
         scores = method.model_.decision(sample.X_target)
         source = margins_of(method.model_.decision(sample.X), sample.y, n_classes)
         return cls(source, held_out, margins_of(scores[sample.labelled], sample.y_target, n_classes), scores)
-
-
-def _is_source(task: Task) -> Array:
-    return np.ones(len(task.y), dtype=bool) if task.sources is None else task.sources != Task.LABELLED_TARGET

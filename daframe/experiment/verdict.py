@@ -6,6 +6,7 @@ import pandas as pd
 from daframe.diagnostics.findings import Finding
 from daframe.diagnostics.verdict import HEADLINES, SOUND, UNRELIABLE, Evidence, judge
 from daframe.experiment.context import Run
+from daframe.preparation import SERIOUS
 
 
 def evaluate(run: Run) -> None:
@@ -17,7 +18,7 @@ def evaluate(run: Run) -> None:
     if name in metrics:
         accuracy = metrics[name], metrics.get(f"{name}_low", 0.0), metrics.get(f"{name}_high", 1.0)
     findings = [Finding(*row) for row in result.tables["findings"].itertuples(index=False)]
-    balance = result.tables["class_balance"]
+    balance, handled = result.tables["class_balance"], result.tables["handled"]
     level, reasons = judge(
         Evidence(
             accuracy,
@@ -29,6 +30,7 @@ def evaluate(run: Run) -> None:
             one_class=len(run.predicted) > 1 and np.ptp(run.predicted) == 0,
             costly=run.predictor.decision.costs is not None,
             findings=findings,
+            serious=[(kind, column) for kind, column, _ in handled.itertuples(index=False) if kind in SERIOUS],
         )
     )
     result.log("verdict/level", level)

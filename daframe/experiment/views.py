@@ -11,6 +11,7 @@ from daframe.diagnostics.projection import Projection
 from daframe.experiment.context import Run
 from daframe.methods import SimilarityMethod
 from daframe.similarities import Precomputed
+from daframe.task import Prepared, Task, decide
 
 MAX_POINTS = 400
 GRID = 44
@@ -37,8 +38,16 @@ def _plane(run: Run, landmarks: Matrix | None) -> None:
         for domain, (rows, classes) in parts.items()
     ]
     result.tables["projection"] = table = pd.concat(points, ignore_index=True)
-    if task.X.shape[1] == 2:
+    if _is_a_plane(task):
         result.tables["boundary"] = _boundary(run, table[["x", "y"]].to_numpy())
+
+
+def _is_a_plane(task: Task) -> bool:
+    """Whether any two numbers make a row that the model can predict."""
+    native = task.source.native
+    if task.X.shape[1] != 2 or native.shape[1] != 2:
+        return False
+    return native is task.X or np.allclose(dense(native), dense(task.X))
 
 
 def _placing(run: Run, sample: Matrix) -> Callable[[Matrix], Array]:
@@ -49,7 +58,8 @@ def _placing(run: Run, sample: Matrix) -> Callable[[Matrix], Array]:
         scaled = "" if run.predictor.preprocessor is None else "prepared feature "
         names = getattr(run.data.X, "columns", ()) if not scaled else ()
         texts["projection/x"], texts["projection/y"] = map(str, names if len(names) else (f"{scaled}x1", f"{scaled}x2"))
-        texts["projection"] = f"Shading shows the class that the model gives to each point of the plane. {rings}"
+        shading = "Shading shows the class that the model gives to each point of the plane. "
+        texts["projection"] = shading + rings if _is_a_plane(run.task) else rings
         return dense
     projection = Projection.fit(sample, 2)
     texts["projection/x"], texts["projection/y"] = "first principal direction", "second principal direction"
@@ -68,7 +78,7 @@ def _boundary(run: Run, points: Array) -> pd.DataFrame:
     start = np.where(low >= 0, np.maximum(0, low - room), low - room)
     grid = np.stack(np.meshgrid(*np.linspace(start, high + room, GRID).T), axis=-1).reshape(-1, 2)
     decision = run.predictor.decision
-    gains = decision.gains(decision.probabilities(run.method, grid))
+    gains = decision.gains(decision.probabilities(run.method, Prepared(grid, grid)))
     ranked = np.log(np.sort(gains, axis=1) + 1e-12)
     lead = ranked[:, -1] - ranked[:, -2]
     return pd.DataFrame({"x": grid[:, 0], "y": grid[:, 1], "class": gains.argmax(axis=1), "lead": lead.round(4)})
@@ -82,24 +92,39 @@ def _landmarks(run: Run) -> Matrix | None:
         return None
     model = method.model_
     if not len(model.support):
-        result.texts["landmarks"] = "No landmark has any weight, so every row gets the same class."
+        result.texts["landmarks"] = "No landmark has any weight, so the similarity classifier tells no rows apart."
         return None
     weights = np.abs(model.coef).sum(axis=0)
     top = np.argsort(-weights, kind="stable")[:MAX_LANDMARKS]
     table = pd.DataFrame(
         {"weight": [f"{share:.1%}" for share in weights[top] / weights.sum()], "votes": _votes(run, model.coef[:, top])}
     )
-    result.texts["landmarks"] = (
-        f"The model compares a row with {len(weights):,} of {model.n_candidates:,} candidate examples, its landmarks; "
-        f"each votes in proportion to its weight and to how similar the row is. These {len(top)} hold "
-        f"{weights[top].sum() / weights.sum():.0%} of the weight. Rows are numbered from 1, among those that were used."
+    text = (
+        f"The similarity classifier compares a row with {len(weights):,} of {model.n_candidates:,} candidate "
+        f"examples, its landmarks; each votes in proportion to its weight and to how similar the row is. These "
+        f"{len(top)} hold {weights[top].sum() / weights.sum():.0%} of the weight. Rows are numbered from 1, among "
+        "those that were read."
     )
+    result.texts["landmarks"] = " ".join([text, *_surrogate_note(run, method)])
     if isinstance(model.space.similarities[0], Precomputed):
         result.tables["landmarks"] = table.assign(landmark=[f"column {k + 1}" for k in model.support[top]])
         return None
     points = model.space.landmarks[top]
     result.tables["landmarks"] = pd.concat([table, _origins(run, points)], axis=1)
     return points
+
+
+def _surrogate_note(run: Run, method: SimilarityMethod) -> list[str]:
+    """A sentence if the method predicts with something other than its similarity classifier."""
+    target = run.task.target
+    rows = target[sample_indices(target.shape[0], MAX_POINTS, run.task.seed)]
+    surrogate, own = method.model_.decision(rows.numbers), method.decision_function(rows).reshape(rows.shape[0], -1)
+    if np.allclose(surrogate, own):
+        return []
+    return [
+        "This classifier is a surrogate: the model's predictions don't come from it alone. It gives the same class as "
+        f"the model for {np.mean(decide(surrogate) == decide(own)):.0%} of the target's rows."
+    ]
 
 
 def _votes(run: Run, coef: Array) -> list[str]:
@@ -114,14 +139,16 @@ def _origins(run: Run, points: Matrix) -> pd.DataFrame:
     """The row of either domain that each point is, or is nearest to, with its id and first columns."""
     data, task = run.data, run.task
     assert task.X_target is not None
-    domains = (("source", data.X, task.X[: len(data.y)]), ("target", data.X_target, task.X_target))
+    domains = (("source", data.X, task.X), ("target", data.X_target, task.X_target))
     found = [pairwise_distances_argmin_min(points, prepared) for _, _, prepared in domains]
     records = []
     for j in range(points.shape[0]):
         side = int(found[1][1][j] < found[0][1][j] - 1e-6)
         (name, raw, prepared), row = domains[side], found[side][0][j]
+        kept = task.target_rows if side else task.source_rows
+        number = 1 + (row if kept is None else kept[row])
         near = "" if np.allclose(dense(points[j : j + 1]), dense(prepared[row : row + 1])) else "near "
-        records.append([f"{near}{name} row {row + 1}", None if side else str(data.y[row]), *_cells(run, raw, row)])
+        records.append([f"{near}{name} row {number}", None if side else str(data.y[row]), *_cells(run, raw, row)])
     table = pd.DataFrame(records, columns=["landmark", "its label", *_shown_columns(run)])
     return table if table.iloc[:, 1].notna().any() else table.iloc[:, [0, *range(2, table.shape[1])]]
 

@@ -20,6 +20,8 @@ class Perfect(Matcher):
         How many pairs a draw has at most, and how many draws the validator chooses among.
     """
 
+    receives = ("pairs",)
+
     def __init__(self, pairs: tuple[Array, Array] | None = None, size: int = 50, draws: int = 3) -> None:
         self.pairs = pairs
         self.size = size

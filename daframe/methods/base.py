@@ -2,32 +2,62 @@
 
 from abc import ABC, abstractmethod
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.utils import Tags, check_random_state
+from sklearn.metrics import accuracy_score
+from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from daframe.arrays import Array, Matrix, stack
+from daframe.arrays import Array, Matrix, array_output
 from daframe.core import SparseModel
 from daframe.errors import DaframeError
-from daframe.methods.labels import class_weights, encode, row_weights
-from daframe.methods.routing import check_route, unwrap
-from daframe.task import Task, decide
+from daframe.methods import routing
+from daframe.methods.inputs import by_name, check_lengths, check_readable, is_numeric, named, stack_raw
+from daframe.methods.labels import as_labels, encode, encode_as, row_weights
+from daframe.methods.tasks import Labelled, build_task, with_layouts
+from daframe.preparation import Preparation
+from daframe.task import Prepared, Task, decide
+
+__all__ = ["Method", "SimilarityMethod", "stack_raw"]
 
 
 class Method(ClassifierMixin, BaseEstimator, ABC):
-    """Checks the input and encodes the labels; a subclass writes `_fit` and `_decide`.
+    """Prepares the rows and encodes the labels; a subclass writes `_fit` and `_decide`.
 
-    A subclass that takes `preprocessor`, `class_weight` or `random_state` in its constructor gets them applied here.
-    One that takes a parameter named after a plugin kind gets that part from the experiment's config.
+    A subclass that takes `preprocessor`, `encoder`, `class_weight` or `random_state` in its constructor gets them
+    applied here. One that takes `similarity`, `matcher`, `solver` or `validator` gets that part from the config.
+
+    Attributes
+    ----------
+    prepares_tables
+        Every named table goes through a `Preparation`, and not only one that isn't all finite numbers.
+    separates_labelled
+        `_fit` gets the labelled target rows in `task.X_labelled`, and not at the end of `task.X`.
+    applies_class_weight
+        `_fit` applies `class_weight_` itself, so `task.weights` don't include it.
+    preprocessor_
+        The fitted preparation of raw rows, or None.
+    n_prepared_features_
+        The width of the rows that `_decide` takes; `n_features_in_` is that of raw rows.
+    class_weight_
+        The factor for each class that `class_weight` stands for, or None.
     """
 
+    prepares_tables: ClassVar[bool] = False
+    separates_labelled: ClassVar[bool] = False
+    applies_class_weight: ClassVar[bool] = False
+
     preprocessor: Any = None
+    encoder: Any = None
     class_weight: Any = None
     random_state: Any = None
+
+    preprocessor_: Any = None
+    class_weight_: Array | None = None
+    _fitting = False
 
     @abstractmethod
     def _fit(self, task: Task) -> None: ...
@@ -35,6 +65,10 @@ class Method(ClassifierMixin, BaseEstimator, ABC):
     @abstractmethod
     def _decide(self, X: Matrix) -> Array:
         """Decision values: one column a class, or one in all for two classes, positive for the second."""
+
+    def _scores(self, rows: Prepared) -> Array:
+        """`_decide`, for a method that also needs the rows' native form."""
+        return self._decide(rows.numbers)
 
     def check_parts(self) -> None:
         """Raise DaframeError if the settings can't work together. Called before any work."""
@@ -64,56 +98,78 @@ class Method(ClassifierMixin, BaseEstimator, ABC):
             For several sources, the name of each row's own.
         """
         self.check_parts()
+        X_target, X_labelled, y_labelled = routing.unwrap_all(X, X_target, X_labelled, y_labelled)
+        if self.preprocessor is None:
+            routing.check_same_scale(X, X_target, X_labelled)
         return self.fit_task(self.make_task(X, y, sample_weight, X_target, X_labelled, y_labelled, sources))
-
-    def fit_task(self, task: Task) -> Self:
-        """The second half of `fit`, for a caller that keeps what `make_task` returned."""
-        self._fit(task)
-        return self
 
     def make_task(
         self, X: Any, y: Any, sample_weight: Any, X_target: Any, X_labelled: Any, y_labelled: Any, sources: Any
     ) -> Task:
-        """Check `fit`'s arguments, fit the preprocessor and set `classes_`."""
+        """The first half of `fit`: check its arguments, fit the preprocessor and set `classes_`."""
         if y is None:
             raise DaframeError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        classes, y = encode(y)
-        check_route(self, len(y), {"X_target": X_target, "X_labelled": X_labelled})
-        X_target, X_labelled, y_labelled = map(unwrap, (X_target, X_labelled, y_labelled))
-        if self.preprocessor is not None:
-            self.preprocessor_ = clone(self.preprocessor).fit(stack_raw([X, X_target, X_labelled]))
-        X = self._rows(X, reset=True)
-        if X.shape[0] != len(y):
-            raise DaframeError(f"Found inconsistent numbers of samples: X has {X.shape[0]} rows, and y {len(y)}.")
+        X, X_target, X_labelled = map(named, (X, X_target, X_labelled))
+        y = as_labels(y)
+        check_lengths(X, y, X_labelled, y_labelled, sources)
+        classes, indices = encode(y, y_labelled)
+        y, y_labelled = indices[: len(y)], indices[len(y) :]
         weights = row_weights(sample_weight, len(y))
-        if sources is not None:
-            sources = np.unique(sources, return_inverse=True)[1]
-            if sources.shape != y.shape:
-                raise DaframeError(f"sources must name the source of each of the {len(y)} rows of X.")
-        if X_labelled is not None or y_labelled is not None:
-            extra = None if X_labelled is None else self._other_rows(X_labelled, "X_labelled")
-            if extra is None or y_labelled is None or extra.shape[0] != len(y_labelled):
-                raise DaframeError("X_labelled and y_labelled go together, with one label a row.")
-            marks = np.full(len(y_labelled), Task.LABELLED_TARGET)
-            sources = np.concatenate([np.zeros_like(y) if sources is None else sources, marks])
-            X, weights = stack([X, extra]), np.concatenate([weights, np.ones(len(marks))])
-            classes, y = encode(pd.concat([pd.Series(classes[y]), pd.Series(np.ravel(y_labelled))]).to_numpy())
-        if self.class_weight is not None:
-            weights = weights * np.nan_to_num(class_weights(self.class_weight, classes, y, weights), posinf=0)
-        if not weights.all():
-            keep = np.flatnonzero(weights)
-            X, weights, sources = X[keep], weights[keep], None if sources is None else sources[keep]
-            classes, y = encode(classes[y[keep]])
-        if len(classes) < 2:
-            raise DaframeError(f"The source has only one class, {classes.tolist()[0]!r}; a classifier needs two.")
-        self.classes_ = classes
-        target = None if X_target is None else self._other_rows(X_target, "X_target")
-        return Task(X, y, weights, classes, target, self._seed(), sources)
+
+        self._fit_preprocessor(X, y, X_target, X_labelled)
+        source = Labelled(self.prepare(X, "source"), y, weights)
+        target = None if X_target is None else self._prepare_other(X_target, "X_target")
+        labelled = None
+        if X_labelled is not None:
+            labelled = Labelled(self._prepare_other(X_labelled, "X_labelled"), y_labelled, np.ones(len(y_labelled)))
+        task, self.class_weight_ = build_task(source, target, labelled, classes, sources, self.class_weight)
+        self.classes_, self.n_prepared_features_ = task.classes, task.X.shape[1]
+        return with_layouts(task, self.preprocessor_, self._seed())
+
+    def fit_task(self, task: Task) -> Self:
+        """The second half of `fit`, for a caller that keeps what `make_task` returned."""
+        if not self.separates_labelled:
+            task = task.pooled()
+        if not self.applies_class_weight:
+            task = task.weighted(self.class_weight_)
+        self._fitting = True
+        try:
+            with array_output():
+                self._fit(task)
+        finally:
+            del self._fitting
+        return self
+
+    def prepare(self, rows: Any, domain: str = "target") -> Prepared:
+        """Raw rows as the fitted method computes with them.
+
+        `domain="source"` is for rows of the source, and matters where the target's units are converted.
+        """
+        if isinstance(rows, Prepared):
+            return rows
+        if self._fitting:  # A `_fit` that calls `predict` hands it the task's rows, which are prepared already.
+            return Prepared(rows, rows)
+        rows = named(rows)
+        if isinstance(self.preprocessor_, Preparation):
+            with array_output():
+                return self.preprocessor_.prepare(rows, domain)
+        rows = by_name(rows, getattr(self, "feature_names_in_", None))
+        if self.preprocessor_ is None:
+            numbers = validate_data(self, rows, reset=False, accept_sparse="csr", dtype=np.float64)
+        else:
+            numbers = check_array(self.preprocessor_.transform(rows), accept_sparse="csr", dtype=np.float64)
+        return Prepared(numbers, numbers)
+
+    def readable(self, rows: Any) -> Prepared:
+        """`prepare`, for rows that each need an answer."""
+        check_is_fitted(self)
+        return check_readable(self.prepare(rows))
 
     def decision_function(self, X: Any) -> Array:
         """One column a class; for two classes one value a row, positive for `classes_[1]`."""
-        check_is_fitted(self)
-        scores = self._decide(self._rows(X))
+        rows = self.readable(X)
+        with array_output():
+            scores = self._scores(rows)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def predict(self, X: Any) -> Array:
@@ -121,14 +177,36 @@ class Method(ClassifierMixin, BaseEstimator, ABC):
         scores = self.decision_function(X)
         return self.classes_[decide(scores.reshape(len(scores), -1))]
 
-    def _rows(self, X: Any, reset: bool = False) -> Matrix:
-        if self.preprocessor is not None:
-            X = self.preprocessor_.transform(X)
-        return validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float64)
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy on these rows."""
+        predicted = encode_as(self.predict(X), self.classes_)
+        return float(accuracy_score(encode_as(y, self.classes_), predicted, sample_weight=sample_weight))
 
-    def _other_rows(self, X: Any, name: str) -> Matrix:
+    def _rows(self, X: Any) -> Matrix:
+        return self.readable(X).numbers
+
+    def _fit_preprocessor(self, X: Any, y: Array, X_target: Any, X_labelled: Any) -> None:
+        given = [rows for rows in (X, X_target, X_labelled) if rows is not None]
+        preprocessor = self.preprocessor
+        if preprocessor is None:
+            if not isinstance(X, pd.DataFrame):
+                X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
+            elif self.prepares_tables or not all(is_numeric(rows, X.columns) for rows in given):
+                preprocessor = Preparation()
+        validate_data(self, X, skip_check_array=True)
+        self.preprocessor_ = None if preprocessor is None else clone(preprocessor)
+        if isinstance(self.preprocessor_, Preparation):
+            if self.encoder is not None:
+                self.preprocessor_.set_params(encoder=self.encoder)
+            with array_output():
+                self.preprocessor_.fit_domains(X, y, X_target, X_labelled)
+        elif self.preprocessor_ is not None:
+            names = getattr(self, "feature_names_in_", None)
+            self.preprocessor_.fit(stack_raw([by_name(rows, names) for rows in given]))
+
+    def _prepare_other(self, rows: Any, name: str) -> Prepared:
         try:
-            return self._rows(X)
+            return self.prepare(rows)
         except ValueError as error:
             raise DaframeError(f"{name} can't be used: {error}") from error
 
@@ -155,7 +233,10 @@ class SimilarityMethod(Method):
     validation_ : list of dict
         Optional: one record a candidate setting, with its `score` and whether it was `selected`.
     held_out_ : (rows, scores)
-        Optional: decision values of some source rows, each from a fit that didn't see its label.
+        Optional: decision values of some source rows, each from a fit that didn't see its label. Past the
+        source's rows, the indices go on into the labelled target rows.
+    similarity_note_ : str
+        Optional: which similarity the theory's metrics describe, if the method doesn't predict with `model_` alone.
     """
 
     model_: SparseModel
@@ -170,11 +251,3 @@ class SimilarityMethod(Method):
 
     def _decide(self, X: Matrix) -> Array:
         return self.model_.decision(X)
-
-
-def stack_raw(parts: list[Any]) -> Any:
-    """The rows of the parts that are there, as a DataFrame if they all are."""
-    parts = [part for part in parts if part is not None]
-    if all(isinstance(part, pd.DataFrame) for part in parts):
-        return pd.concat(parts, ignore_index=True)
-    return stack(parts)

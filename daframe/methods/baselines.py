@@ -1,30 +1,48 @@
 """What an adaptation method is compared with: no adaptation, and the target's own labels."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
-import pandas as pd
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_classifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+from sklearn.utils.validation import has_fit_parameter
 
-from daframe.arrays import Array, Matrix, dense, stack
+from daframe.arrays import Array, Matrix, array_output, dense, stack
 from daframe.errors import DaframeError
 from daframe.methods.base import Method
+from daframe.methods.labels import class_index, class_weights
+from daframe.probabilities import class_scores
 from daframe.registry import register
-from daframe.task import Task
+from daframe.stored import stored
+from daframe.task import Task, oracle_indices
 
 FOLDS = 5
 
 
-def _logistic(C: float) -> LogisticRegression:
+@stored("linear_model")
+@dataclass(frozen=True)
+class LinearModel:
+    """A logistic regression's numbers, which open under any version of scikit-learn, unlike the estimator."""
+
+    coef_: Array
+    intercept_: Array
+
+
+def _fit_logistic(C: float, X: Matrix, y: Array, weights: Array) -> LinearModel:
     if not 0 < C < np.inf:
         raise DaframeError(f"C must be a positive number, not {C!r}.")
-    return LogisticRegression(C=C, max_iter=1000)
+    fitted = LogisticRegression(C=C, max_iter=1000).fit(X, y, weights)
+    return LinearModel(fitted.coef_, fitted.intercept_)
+
+
+def _logits(model: LinearModel, X: Matrix) -> Array:
+    return X @ model.coef_.T + model.intercept_
 
 
 def _columns(values: Array) -> Array:
@@ -47,14 +65,13 @@ class SourceOnly(Method):
         self.preprocessor = preprocessor
 
     def predict_proba(self, X: Any) -> Array:
-        check_is_fitted(self)
-        return self.classifier_.predict_proba(self._rows(X))
+        return softmax(class_scores(self.decision_function(X)), axis=1)
 
     def _fit(self, task: Task) -> None:
-        self.classifier_ = _logistic(self.C).fit(task.X, task.y, task.weights)
+        self.classifier_ = _fit_logistic(self.C, task.X, task.y, task.weights)
 
     def _decide(self, X: Matrix) -> Array:
-        return _columns(self.classifier_.decision_function(X))
+        return _logits(self.classifier_, X)
 
 
 @register("method", "target_oracle")
@@ -72,6 +89,8 @@ class TargetOracle(Method):
         The inverse strength of the L2 penalty.
     """
 
+    receives = ("y_target",)
+
     def __init__(
         self, y_target: Any = None, C: float = 10.0, *, preprocessor: Any = None, random_state: Any = None
     ) -> None:
@@ -81,9 +100,9 @@ class TargetOracle(Method):
         self.random_state = random_state
 
     def _fit(self, task: Task) -> None:
-        if self.y_target is None or task.X_target is None or len(self.y_target) != task.X_target.shape[0]:
+        y = np.zeros(0, np.intp) if self.y_target is None else oracle_indices(self.y_target, task)
+        if task.X_target is None or len(y) != task.X_target.shape[0]:
             raise DaframeError("target_oracle needs X_target, and y_target with one label for each of its rows.")
-        y = pd.Index(task.classes, dtype=object).get_indexer(np.asarray(self.y_target, dtype=object))
         if y.max() < 0:
             raise DaframeError("target_oracle needs target labels, and no target row has a class of the source.")
         direction = np.random.default_rng(task.seed).normal(size=task.X.shape[1])
@@ -96,13 +115,13 @@ class TargetOracle(Method):
             rows = np.flatnonzero((folds != fold) & (y >= 0))
             X, labels = stack([task.X_target[rows], task.X[tokens]]), np.append(y[rows], task.y[tokens])
             weights = np.append(np.ones(len(rows)), np.full(len(tokens), 1e-6))
-            self.classifiers_.append(_logistic(self.C).fit(X, labels, weights))
+            self.classifiers_.append(_fit_logistic(self.C, X, labels, weights))
 
     def _folds(self, X: Matrix) -> Array:
         return (np.floor(X @ self.hash_ + 0.5) % FOLDS).astype(np.intp)
 
     def _decide(self, X: Matrix) -> Array:
-        scores = np.array([_columns(classifier.decision_function(X)) for classifier in self.classifiers_])
+        scores = np.array([_logits(classifier, X) for classifier in self.classifiers_])
         return scores[self._folds(X), np.arange(X.shape[0])]
 
 
@@ -134,14 +153,16 @@ class ScikitLearn(Method):
         self.random_state = random_state
 
     def check_parts(self) -> None:
-        self._build()
+        self.build()
 
-    @available_if(lambda self: hasattr(self._build(), "predict_proba"))
+    @available_if(lambda self: hasattr(self.build(), "predict_proba"))
     def predict_proba(self, X: Any) -> Array:
-        check_is_fitted(self)
-        return self.classifier_.predict_proba(self._accepted(self._rows(X)))
+        rows = self._rows(X)
+        with array_output():
+            return self.classifier_.predict_proba(self._accepted(rows))
 
-    def _build(self) -> Any:
+    def build(self) -> Any:
+        """The unfitted classifier."""
         classifier = self.classifier
         if isinstance(classifier, str):
             try:
@@ -161,9 +182,10 @@ class ScikitLearn(Method):
             raise DaframeError(f"method.params don't suit {classifier}: {error}") from error
 
     def _fit(self, task: Task) -> None:
-        self.classifier_ = classifier = self._build()
+        self.classifier_ = classifier = self.build()
         if classifier.get_params().get("random_state", 0) is None:
             classifier.set_params(random_state=task.seed)
+        classifier.set_params(**_as_indices(classifier.get_params(), task))
         weighted = {} if np.all(task.weights == 1) else {"sample_weight": task.weights}
         if weighted and not has_fit_parameter(classifier, "sample_weight"):
             raise DaframeError(f"{type(classifier).__name__} takes no sample weights, so no class_weight either.")
@@ -177,6 +199,18 @@ class ScikitLearn(Method):
 
     def _decide(self, X: Matrix) -> Array:
         return decision_values(self.classifier_, self._accepted(X))
+
+
+def _as_indices(params: Mapping[str, Any], task: Task) -> dict[str, Any]:
+    """The parameters that name classes, at any depth, for a classifier that is fitted to the classes' indices."""
+    translated: dict[str, Any] = {}
+    for key, value in params.items():
+        name = key.rpartition("__")[2]
+        if name == "class_weight" and isinstance(value, Mapping):
+            translated[key] = dict(enumerate(class_weights(value, task.classes, np.bincount(task.y)).tolist()))
+        elif name in ("constant", "pos_label") and value is not None:
+            translated[key] = class_index(value, task.classes, f"the classifier's {key}")
+    return translated
 
 
 def decision_values(classifier: Any, X: Matrix) -> Array:

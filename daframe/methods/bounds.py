@@ -144,6 +144,9 @@ class BoundMinimiser(GoodnessClassifier):
         How far the objective can be from its global minimum, relative to it.
     """
 
+    receives = ("marginals",)
+    separates_labelled = True  # They are no evidence on the source's distribution.
+
     def __init__(
         self,
         similarity: Any = "bilinear",
@@ -177,7 +180,7 @@ class BoundMinimiser(GoodnessClassifier):
 
     def _fit(self, task: Task) -> None:
         self.shift_ = self._shift(task)._asdict()
-        super()._fit(task)
+        super()._fit(task.pooled())
 
     def _shift(self, task: Task) -> Shift:
         if self.shift is not None:
@@ -186,8 +189,7 @@ class BoundMinimiser(GoodnessClassifier):
             return Shift(**self.marginals)
         if task.X_target is None:
             return Shift(0.0, -np.inf)
-        X = task.X if task.sources is None else task.X[task.sources != Task.LABELLED_TARGET]
-        source, target = (sample_rows(rows, ROWS_FOR_SHIFT, task.seed) for rows in (X, task.X_target))
+        source, target = (sample_rows(rows, ROWS_FOR_SHIFT, task.seed) for rows in (task.X, task.X_target))
         return shift_from_ratio(log_density_ratio(source, target, task.seed)[1])
 
     def _weigh(self, problem: WorstMargin, even: Array) -> Optimum:

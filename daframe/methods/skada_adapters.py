@@ -133,7 +133,7 @@ class Skada(Method):
             except ValueError as error:
                 raise DaframeError(f"SKADA's {self.adapter} failed: {error}") from error
             adapter, self.classifier_ = (step.get_estimator() for _, step in pipeline.steps)
-        # The routing requests refer back to the classifier, a cycle that skops can't store.
+        # The routing requests refer back to the classifier, a cycle, which a saved model can't hold.
         del self.classifier_._metadata_request
         # The other adapters only move or weigh source rows, so prediction doesn't need them.
         self.adapter_ = adapter if f"{type(adapter).__module__}.{type(adapter).__name__}" in self.stored_types else None

@@ -46,8 +46,9 @@ def key_figures(result: Result) -> list[KeyFigure]:
 def title(result: Result) -> str:
     dataset, method = (result.config.get(kind) or {} for kind in ("dataset", "method"))
     source, target = (_file_names(dataset.get(domain)) for domain in ("source", "target"))
-    data = [dataset.get("name", "a dataset"), " → ".join(filter(None, [source, target]))]
-    return f"{method.get('name', 'A method')} on {' '.join(data[data[0] == 'files' :]).strip()}"
+    name, domains = dataset.get("name", "a dataset"), " → ".join(filter(None, [source, target]))
+    data = domains if name == "files" else f"{name} {domains}".strip()
+    return f"{method.get('name', 'A method')} on {data}"
 
 
 def _file_names(paths: object) -> str:
@@ -68,7 +69,14 @@ def summary(result: Result) -> str:
     findings = sentences(result, "findings")
     if len(findings) > MAX_FINDINGS:
         findings[MAX_FINDINGS - 1 :] = [f"{len(findings) - MAX_FINDINGS + 1} more findings are in the report."]
-    for heading, lines in (("Notes on the data", result.notes), ("What shifted", findings)):
+    if "reliance" in result.tables:
+        findings.append(result.texts["reliance"])
+    sections = {
+        "Notes on the data": result.notes,
+        "What was done": sentences(result, "handled"),
+        "What shifted": findings,
+    }
+    for heading, lines in sections.items():
         if lines:
             blocks.append("\n".join([heading, *(_wrapped(line, "  - ") for line in lines)]))
     if "verdict" in result.texts:

@@ -7,11 +7,12 @@ from typing import Any
 
 import pandas as pd
 
+from daframe.experiment.flat import flatten
 from daframe.experiment.result import Result
+from daframe.files import write_text
 from daframe.reporting.figures import save_figure
 from daframe.reporting.headline import key_figures, sentences, title
 from daframe.reporting.plots import run_figures
-from daframe.reporting.runs import flatten
 from daframe.reporting.tables import render
 
 _SCORES = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "f1": "F1", "auc": "AUC"}
@@ -33,6 +34,7 @@ def write_report(result: Result, folder: Path | str, formats: Iterable[str] = ()
         images=images,
         key_figures=key_figures(result),
         findings=sentences(result, "findings"),
+        handled=sentences(result, "handled"),
         scores=_scores(result),
         bound_terms=lambda terms: terms.pivot_table("value", "bound", "term", sort=False).reset_index(),
         explained=lambda *groups: _explained(result, groups),
@@ -40,7 +42,7 @@ def write_report(result: Result, folder: Path | str, formats: Iterable[str] = ()
         metrics=pd.DataFrame(sorted(result.metrics.items()), columns=["metric", "value"]),
         absent=pd.DataFrame(sorted(result.absent.items()), columns=["metric", "why it is absent"]),
     )
-    (folder / "report.html").write_text(page, encoding="utf-8")
+    write_text(folder / "report.html", page)
     return folder / "report.html"
 
 

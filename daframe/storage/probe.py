@@ -30,7 +30,7 @@ class Probe:
         """None for a method that doesn't take such rows, or whose answers are random."""
         rows = _landmarks(method)
         if rows is None:
-            rows = _made_up_rows(getattr(method, "n_features_in_", 1))
+            rows = _made_up_rows(getattr(method, "n_prepared_features_", 1))
         scores = _scores(method, rows)
         if scores is None:
             return None

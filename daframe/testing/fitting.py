@@ -34,7 +34,7 @@ def works_in_a_model(subject: Subject) -> None:
     require(np.isfinite(scores).all(), "The decision values must be finite.")
     require(close(_fit(subject, data).decision_function(data.X_target), scores), "Two fits with one seed differ.")
     with TemporaryDirectory() as folder:
-        save_model(Predictor(None, model), folder)
+        save_model(Predictor(model), folder)
         loaded = load_model(folder).method
     require(close(loaded.decision_function(data.X_target), scores), "The saved model gives other decision values.")
 

@@ -50,8 +50,10 @@ class Subject:
     def build(self, data: Domains | None = None) -> Any:
         """A new instance, with what an experiment on this data would supply."""
         data = data or blobs()
-        offered = {"y_target": data.y_target, "pairs": data.pairs, "random_state": 0}
-        supplied = {key: value for key, value in offered.items() if key in self.plugin.parameters}
+        offered = {"y_target": data.y_target, "pairs": data.pairs}
+        supplied: dict[str, Any] = {key: value for key, value in offered.items() if key in self.plugin.receives}
+        if "random_state" in self.plugin.parameters:
+            supplied["random_state"] = 0
         return self.plugin.build(**supplied | self.settings)
 
 
@@ -59,6 +61,10 @@ def constructor_only_stores(subject: Subject) -> None:
     """The constructor stores each parameter, unchanged, under its own name."""
     plugin = subject.plugin
     require("name" not in plugin.parameters, "No parameter may be called `name`: that key holds the plugin's name.")
+    for name in plugin.receives:
+        offered = (*registry.DATASET_INPUTS, "class_shares")
+        require(name in offered, f"`receives` must be a tuple of names among {offered}, but it holds {name!r}.")
+        require(name in plugin.parameters, f"`receives` lists `{name}`, which is no parameter of the constructor.")
     kinds = [parameter.kind for parameter in inspect.signature(plugin.cls).parameters.values()]
     require(inspect.Parameter.VAR_POSITIONAL not in kinds, "The constructor must name its parameters, without *args.")
     marks = {key: object() for key in plugin.parameters}

@@ -70,8 +70,9 @@ class Opinion:
 
 def consult(task: Task, recipe: Recipe) -> Opinion:
     """Judge a sample of the task's target rows. Time and memory are linear in the rows, and soon constant."""
+    n_source, task = len(task.y), task.pooled()
     origins = np.zeros(len(task.y), np.intp) if task.sources is None else task.sources
-    labelled = origins == Task.LABELLED_TARGET
+    labelled = np.arange(len(task.y)) >= n_source
     # A class that only the labelled target rows have must be learnt from those.
     teaching = ~labelled | ~np.isin(task.y, task.y[~labelled])
 

@@ -25,11 +25,14 @@ def balanced_accuracy(y: Array, predicted: Array, weights: Array, n_classes: int
 
 
 def f1(y: Array, predicted: Array, weights: Array, n_classes: int) -> float:
-    """The F-measure of the second of two classes; for more, the mean over those that occur or are predicted."""
+    """The F-measure of the second of two classes; for more, the mean over those that occur.
+
+    It is 1 for a class that neither occurs nor is predicted.
+    """
     hits, actual, claimed = _counts(y, predicted, weights, n_classes)
     total = actual + claimed
-    measures = np.divide(2 * hits, total, out=np.zeros(len(hits)), where=total > 0)
-    return float(measures[1] if n_classes == 2 else measures[total > 0].mean())
+    measures = np.divide(2 * hits, total, out=np.ones(len(hits)), where=total > 0)
+    return float(measures[1] if n_classes == 2 else measures[actual > 0].mean())
 
 
 def _counts(y: Array, predicted: Array, weights: Array, n_classes: int) -> tuple[Array, Array, Array]:

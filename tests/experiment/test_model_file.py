@@ -67,7 +67,7 @@ def test_the_loaded_model_repeats_the_run_whatever_the_batch(saved):
     assert result.tables["columns"]["kind"].tolist() == ["id", "number", "category", "category", "date", "text"]
     whole = pd.read_csv(folder / "target.csv", parse_dates=["day"]).drop(columns="label").assign(extra=1)
     untidy = whole[whole.columns[::-1]].rename(columns=lambda name: f"{name.upper()} ").set_axis(range(60, 0, -1))
-    pd.testing.assert_frame_equal(model.predict(untidy), result.predictions)
+    pd.testing.assert_frame_equal(model.predict(untidy), result.predictions.set_axis(untidy.index))
     # Alone, a row's "01" is read as a number, its "TRUE" as a truth value, and its gaps as columns of floats.
     for index in range(20):
         (folder / "one.csv").write_text(f"{lines[0]}\n{lines[index + 1]}\n")

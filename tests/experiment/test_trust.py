@@ -157,7 +157,7 @@ def test_landmarks_are_named_by_the_users_rows(run):
     rows = table["landmark"].str.removeprefix("source row ").astype(int) - 1
     assert list(table["id"]) == list(source["id"][rows])
     heaviest = np.abs(model.coef[0]).argmax()
-    np.testing.assert_allclose(result.predictor.prepare(source)[rows[0]], model.space.landmarks[heaviest])
+    np.testing.assert_allclose(result.predictor.prepare(source).numbers[rows[0]], model.space.landmarks[heaviest])
     assert table["votes"][0] == ("for well" if model.coef[0, heaviest] > 0 else "for ill")
 
 

@@ -8,12 +8,10 @@ from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
-from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from daframe import DaframeError, SimilarityClassifier, Whole
+from daframe import DaframeError, SimilarityClassifier
 from daframe.datasets.moons import Moons
 from daframe.matchers import Hungarian
 from daframe.similarities import Gaussian, Similarity
@@ -140,28 +138,6 @@ def test_the_preprocessor_sees_and_transforms_both_domains():
     scale = StandardScaler().fit(np.vstack([X, X_target])).transform
     plain = SimilarityClassifier(**settings).fit(scale(X), y, X_target=scale(X_target))
     np.testing.assert_allclose(model.decision_function(frames[1]), plain.decision_function(scale(X_target)), atol=1e-6)
-
-
-@pytest.mark.parametrize("wrap", [lambda model: model, lambda model: GridSearchCV(model, {}, error_score="raise")])
-def test_a_pipeline_cannot_pass_the_target_untransformed(wrap):
-    pipeline = make_pipeline(StandardScaler(), wrap(SimilarityClassifier(**FIXED)))
-    with pytest.raises(DaframeError, match="preprocessor="):
-        pipeline.fit(X, y, **{f"{pipeline.steps[-1][0]}__X_target": X_target[:50]})
-
-
-def test_grid_search_cannot_slice_the_target():
-    sizes = []
-
-    class Spy(Gaussian):
-        def fit(self, task, landmarks):
-            sizes.append(len(task.X_target))
-            return self
-
-    search = GridSearchCV(SimilarityClassifier(Spy(1.0)), {"lam": [0.1, 1]}, cv=2, error_score="raise")
-    with pytest.raises(DaframeError, match="Whole"):
-        search.fit(X, y, X_target=X_target)
-    search.fit(X, y, X_target=Whole(X_target))
-    assert sizes == [60] * 5
 
 
 @pytest.mark.parametrize(

@@ -76,6 +76,9 @@ class AdaptiveClassifier(SimilarityMethod):
         The largest certified relative duality gap.
     """
 
+    separates_labelled = True
+    receives = ("class_shares",)
+
     def __init__(
         self,
         similarity: Any = None,

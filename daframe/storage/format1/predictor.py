@@ -1,11 +1,12 @@
 """Format 1's predictor, with its decision rule and drift reference, and the methods other than the default one."""
 
-from daframe.storage.format1.migrations import renamed
+from typing import Any
+
+from daframe.storage.format1.migrations import build, renamed, replaces
 
 renamed(
     "daframe",
     {
-        "experiment.predictor.Predictor": "stored:predictor",
         "diagnostics.decision.Decision": "stored:decision",
         "diagnostics.drift.Drift": "stored:drift",
         "diagnostics.columns.Profile": "stored:profile",
@@ -25,3 +26,14 @@ renamed(
         "skada_adapters.Skada": "plugin:method=skada",
     },
 )
+
+
+@replaces("daframe.experiment.predictor.Predictor")
+def _predictor(state: dict[str, Any]) -> Any:
+    """The fitted preparation stood beside the method, which now holds it."""
+    method = state["method"]
+    method.n_prepared_features_ = method.n_features_in_
+    if (preprocessor := state.pop("preprocessor")) is not None:
+        method.preprocessor_ = preprocessor
+        vars(method).pop("feature_names_in_", None)  # They were those of the prepared rows.
+    return build("stored:predictor", state)
