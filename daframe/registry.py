@@ -22,6 +22,7 @@ KINDS = {
     "validator": "daframe.validators",
     "divergence": "daframe.divergences",
     "method": "daframe.methods",
+    "study": "daframe.reporting.studies",
 }
 #: The kinds that are chosen at the top of a config. The others are named in a method's settings.
 GROUPS = ("dataset", "similarity", "matcher", "solver", "validator", "divergence", "encoder", "method")

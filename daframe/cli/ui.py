@@ -23,16 +23,17 @@ def main(argv: Sequence[str]) -> int:  # noqa: RET503
     if store.uri.startswith(("http://", "https://")):
         print(f"MLFLOW_TRACKING_URI names a server, which has its own interface: {store}")
         return 0
-    store.reap()
+    from daframe.tracking.runs import reap
+
+    reap(store)
     try:
         socket.create_server((HOST, args.port)).close()
     except (OSError, OverflowError) as error:
         raise DaframeError(f"Port {args.port} can't be used: {error}. Choose another with --port.") from error
-    experiments = [found.experiment_id for found in store.client.search_experiments()]
-    latest = store.client.search_runs(experiments, max_results=1)
+    latest = store.newest_run()
     store.disconnect()
     # Without the query, the interface opens on its pages for language models.
-    page = f"experiments/{latest[0].info.experiment_id}/runs" if latest else "experiments"
+    page = f"experiments/{latest.info.experiment_id}/runs" if latest else "experiments"
     address = f"http://{HOST}:{args.port}/#/{page}?workflowType=machine_learning"
     print(f"Serving {store}. In a few seconds, open\n\n    {address}\n\nCtrl-C stops.", flush=True)
     command, environment = server(store.uri, store.root, args.port)

@@ -167,6 +167,8 @@ def _convert(config: dict[str, Any], defaults: dict[str, Any], texts: Settings) 
             convert(config, head, head, _TYPES.get(head) or values.like(defaults[head]))
     if not 0 <= config["seed"] < 2**32:
         raise DaframeError(f"seed must be from 0 to {2**32 - 1}, not {config['seed']}.")
+    if config["study"] is not None:
+        registry.get("study", config["study"])
     if config["n_jobs"] == 0:
         raise DaframeError("n_jobs must be a number of cores, or -1 for all of them.")
     for key in ("name", "output_dir"):

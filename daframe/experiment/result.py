@@ -58,6 +58,8 @@ class Result:
         One row a target row, and the model that takes raw rows. They are stored beside the JSON form, not in it.
     run_id, folder
         Set by tracking.
+    earlier_code
+        Set by tracking: for each part whose plugin has been edited since this run, the version that ran.
     """
 
     config: dict[str, Any]
@@ -72,6 +74,7 @@ class Result:
     predictor: Any = field(default=None, repr=False)
     run_id: str | None = None
     folder: str | None = None
+    earlier_code: dict[str, str] = field(default_factory=dict)
 
     def log(self, name: str, value: float, if_infinite: str = "It is infinite.") -> None:
         """Record a metric, once. One that isn't finite is recorded as absent, as MLflow and JSON can't hold it."""

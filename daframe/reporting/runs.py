@@ -1,6 +1,7 @@
 """Short names for what differs between Results."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from os.path import commonpath, sep
 from pathlib import PurePath
@@ -23,11 +24,30 @@ def is_share(metric: str) -> bool:
 
 def settings_of(result: Result) -> dict[str, Any]:
     """The flat settings that can tell runs apart. Lists become text, so that every value can be hashed."""
-    return {
+    settings = {
         key: compact(value) if isinstance(value, list | tuple | Mapping) else value
         for key, value in flatten(result.config)
         if key.split(".")[0] not in INCIDENTAL
     }
+    return settings | {f"{kind}.code": f"earlier-{version}" for kind, version in result.earlier_code.items()}
+
+
+def without_repeats(results: Sequence[Result]) -> list[Result]:
+    """Of the runs with the same settings and seed, such as those before and after an edit of the data, the last."""
+    jobs = {(frozenset(settings_of(result).items()), result.config.get("seed")): result for result in results}
+    return list(jobs.values())
+
+
+def origin(result: Result) -> str:
+    """As in "run 1a2b…: method=sf, fitted on old.csv for new.csv"."""
+    dataset, method = result.config["dataset"], result.config["method"]["name"]
+    data = [] if dataset["name"] == "files" else [f"dataset={dataset['name']}"]
+    if dataset.get("source") is not None:
+        data.append(compact(dataset["source"]))
+    if dataset.get("target") is not None:
+        data.append(f"for {compact(dataset['target'])}")
+    mark = ORACLE_MARK if result.oracle else ""
+    return f"run {result.run_id}: method={method}{mark}, fitted on {' '.join(data)}"
 
 
 def differences(settings: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
@@ -55,6 +75,21 @@ def differences(settings: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
             if each.get(key) is not None
         }
         for each in settings
+    ]
+
+
+def departures(settings: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """As `differences`, but without the values that most of the distinct settings share.
+
+    So where one setting is changed at a time, as in an ablation, each run is named by its own change alone.
+    """
+    own = differences(settings)
+    distinct = {frozenset(each.items()) for each in own}
+    counts = Counter(item for each in distinct for item in each)
+    usual = {key: value for (key, value), count in sorted(counts.items(), key=str) if count > len(distinct) / 2}
+    return [
+        {key: each.get(key) for key in (*each, *usual) if key not in usual or each.get(key) != usual[key]}
+        for each in own
     ]
 
 

@@ -1,20 +1,17 @@
 """What a sweep ends with: a table over seeds, and a plot over the swept variable."""
 
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
-from pkgutil import iter_modules
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from daframe.errors import unknown
+from daframe import registry
 from daframe.experiment.result import Result
-from daframe.reporting import studies
 from daframe.reporting.figures import COLOURS, colour, new_figure, plain, save_figure
-from daframe.reporting.runs import ORACLE_MARK, differences, is_share, label, settings_of
-from daframe.reporting.tables import mean_deviation, save_table
+from daframe.reporting.runs import ORACLE_MARK, differences, is_share, label, settings_of, without_repeats
+from daframe.reporting.tables import mean_deviation, printable, save_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,7 +21,7 @@ METRICS = ("accuracy/target", "accuracy/test", "accuracy/target_estimate", "vali
 MAX_TERMINAL_ROWS = 60
 
 
-def write_sweep(results: Sequence[Result], folder: Path | str) -> str:
+def write_sweep(results: Sequence[Result], folder: Path | str, study: str | None = None) -> str:
     """Write sweep.csv, .md, .tex, .html, .png, .pdf and .svg, and the study's own files; return what to print."""
     if not results:
         return "No job finished, so there is no table."
@@ -36,17 +33,21 @@ def write_sweep(results: Sequence[Result], folder: Path | str) -> str:
     blocks = ["\n".join(["Mean ± deviation over seeds; accuracies in percent.", *lines])]
     if metrics:
         save_figure(sweep_figure(results, metrics[0]), folder, "sweep")
-    return "\n\n".join([*blocks, *write_studies(results, folder)])
+    if study:
+        blocks += write_studies(results, folder, study)
+    return "\n\n".join(blocks)
 
 
-def write_studies(results: Sequence[Result], folder: Path) -> list[str]:
-    """Write the files of each study that the runs name, and return what each prints."""
-    known, texts = [module.name for module in iter_modules(studies.__path__)], []
-    for study in dict.fromkeys(result.config["study"] for result in results if result.config.get("study")):
-        if study not in known:
-            raise unknown("study", study, known)
-        own = [result for result in results if result.config.get("study") == study]
-        texts.append(import_module(f"{studies.__name__}.{study}").write(own, folder))
+def write_studies(results: Sequence[Result], folder: Path, study: str | None = None) -> list[str]:
+    """Write the files of this study on all runs, or else of each study on the runs that name it; return their texts."""
+    if study:
+        return [registry.make("study", study).write(without_repeats(results), folder)]
+    installed, texts = [plugin.name for plugin in registry.plugins("study")], []
+    for name in dict.fromkeys(result.config["study"] for result in results if result.config.get("study")):
+        if name in installed:
+            texts += write_studies([result for result in results if result.config.get("study") == name], folder, name)
+        else:
+            texts.append(f"The tables of study={printable(name)} are left out: no plugin here has that name.")
     return texts
 
 

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 from daframe import tracking
 from daframe.config.plan import Job
 from daframe.datasets import Domains
+from daframe.errors import DaframeError
 from daframe.experiment import runner
 from daframe.experiment.result import Result
-from daframe.tracking import folders, provenance
+from daframe.tracking import data_files, folders, latest, provenance
 
 if TYPE_CHECKING:
     from daframe.tracking.store import Store
@@ -41,20 +42,26 @@ def run_alone(job: Job) -> Result:
     """Data that can't be read leaves no run behind."""
     from daframe.reporting import write_report
 
-    config = job.config
-    data = runner.load(config)
-    store = tracking.open_store(config["output_dir"])
-    from daframe.tracking.runs import recording
+    config, root = job.config, tracking.output_root(job.config["output_dir"])
+    try:
+        data = runner.load(config)
+    except DaframeError as error:
+        latest.note_refusal(root, str(error))
+        raise
+    files = data_files.describe(config, root)
+    store = tracking.open_store(root)
+    from daframe.tracking.runs import reap, recording
 
-    store.reap()
-    tags = provenance.tags() | tags_of(job)
-    with recording(store, config["name"], store.experiment(config["name"]), job.name, tags) as run:
-        run.log_config(config)
-        result = runner.run(config, data)
-        run.log_result(result)
-        write_report(result, run.folder)
-        run.upload()
-    store.disconnect()
+    try:
+        reap(store)
+        tags = provenance.tags() | tags_of(job)
+        with recording(store, config["name"], store.experiment(config["name"]), job.name, tags) as run:
+            run.log_config(config)
+            result = runner.run(config, data)
+            run.save(result, files)
+            write_report(result, run.folder)
+    finally:
+        store.disconnect()
     return result
 
 
@@ -71,7 +78,9 @@ def run_in_sweep(job: Job, store: "Store", experiment_id: str, tags: dict[str, s
             with recording(store, config["name"], experiment_id, job.name, tags | tags_of(job)) as run:
                 folder = run.folder
                 run.log_config(config)
-                run.log_result(runner.run(config, runner.load(config)))
+                data = runner.load(config)
+                files = data_files.describe(config, store.root)
+                run.save(runner.run(config, data), files)
         except (Exception, SystemExit) as error:
             return Outcome(job, folder, describe(error))
     return Outcome(job, folder)
@@ -94,5 +103,6 @@ def find_finished(
     data = provenance.data_digest(job.config, digests(job)) if runs else None
     for run in runs:
         if run.data.tags.get("daframe.data") == data and folders.is_sealed(folder := store.fetch(run)):
+            store.mark_reused(run)
             return Outcome(job, folder, skipped=True)
     return None

@@ -28,8 +28,8 @@ from daframe.config.hydra_internals import context_of
 from daframe.config.plan import Job
 from daframe.errors import DaframeError
 from daframe.sweeps.jobs import Notify, Outcome, run_in_sweep
-from daframe.tracking import liveness, provenance
-from daframe.tracking.runs import OpenRun, describe
+from daframe.tracking import folders, liveness, provenance
+from daframe.tracking.runs import OpenRun, describe, reap
 from daframe.tracking.store import CONFIG, ERROR, Run, Store
 
 DIED = "The process died, as it does when memory or time runs out, or compiled code crashes."
@@ -59,9 +59,12 @@ class Worker:
         job, position = pickle.loads(b64decode(config.job))
         if self.owner not in (None, liveness.tags()[liveness.PROCESS]):
             _settle(self.owner)
-        store = _open(self.root, self.tags["mlflow.parentRunId"])
-        with progress.listening(lambda *_: None):  # A sweep shows a line a job.
-            outcome = run_in_sweep(job, store, self.experiment_id, self.tags)
+        try:
+            store = _open(self.root, self.tags["mlflow.parentRunId"])
+            with progress.listening(lambda *_: None):  # A sweep shows a line a job.
+                outcome = run_in_sweep(job, store, self.experiment_id, self.tags)
+        except Exception as error:  # The job's own errors are in its outcome; this one is of the store or the disk.
+            outcome = Outcome(job, error=describe(error))
         word = "FAILED" if outcome.error else "skipped" if outcome.skipped else "done"
         self.notify(f"[{position}] {word}: {job.name}")
         return outcome
@@ -164,11 +167,11 @@ class Launch:
         parcels = ((replace(job, config=job.config | {"n_jobs": share}), positions[job.key]) for job in jobs)
         lines = [[f"job={b64encode(pickle.dumps(parcel)).decode()}"] for parcel in parcels]
         returns: Any = Plugins.instance().instantiate_launcher(self.context, worker, config).launch(lines, 0)
-        return [_outcome(job, returned) for job, returned in zip(jobs, returns, strict=True)]
+        return [returned.return_value for returned in returns]
 
     def _after_crash(self, jobs: list[Job], attempt: str) -> tuple[dict[str, Outcome], list[Job]]:
         """The outcomes that the store knows of, and the jobs that may have caused the crash."""
-        self.store.reap()
+        reap(self.store)
         runs = self._runs(attempt)
         if not runs:  # Another try would get no further.
             return {job.key: Outcome(job, error=DIED) for job in jobs}, []
@@ -208,14 +211,9 @@ class Launch:
     def _recorded(self, job: Job, run: Run) -> Outcome:
         """The outcome of a job whose process has ended."""
         folder = self.store.folder(run)
+        if folders.is_sealed(folder):
+            return Outcome(job, folder)
         if run.info.status in ("FINISHED", "FAILED"):
             return Outcome(job, folder, run.data.tags.get(ERROR))
         OpenRun(self.store, run.info.run_id, folder).fail(DIED)
         return Outcome(job, folder, DIED)
-
-
-def _outcome(job: Job, returned: Any) -> Outcome:
-    try:
-        return returned.return_value
-    except Exception as error:  # The job's own errors are in its outcome; this one is of the store.
-        return Outcome(job, error=describe(error))

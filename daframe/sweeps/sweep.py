@@ -53,10 +53,10 @@ def sweeping(
     store = tracking.open_store(config["output_dir"])
     from daframe.reporting import write_sweep
     from daframe.sweeps.launch import Launch, check_launcher
-    from daframe.tracking.runs import recording
+    from daframe.tracking.runs import reap, recording
 
     check_launcher(master.hydra)
-    store.reap()
+    reap(store)
     experiment_id, key = store.experiment(config["name"]), provenance.digest(identity)
     tags = provenance.tags() | {"daframe.sweep": key}
     digests: dict[str, dict[str, str] | None] = {}
@@ -89,13 +89,11 @@ def sweeping(
                 yield sweep, run_jobs
             finally:
                 launch.close()
-                store.reap()
+                reap(store)
             finished = {outcome.folder: None for outcome in sweep.outcomes if outcome.error is None}
             sweep.results = [tracking.read_result(folder) for folder in finished if folder]
-            for result in sweep.results:
-                result.config["study"] = config["study"]  # A skipped job may have run under another.
             if sweep.results:
-                sweep.summary = write_sweep(sweep.results, parent.folder)
+                sweep.summary = write_sweep(sweep.results, parent.folder, config["study"])
             if sweep.failures():
                 parent.fail(sweep.failures())
     store.disconnect()

@@ -9,7 +9,7 @@ from typing import Any
 
 from daframe import registry
 from daframe.errors import unknown
-from daframe.testing import data, encoders, fitting, parts
+from daframe.testing import data, encoders, fitting, parts, studies
 from daframe.testing.subject import ContractError, Subject, constructor_only_stores
 
 __all__ = ["ContractError", "Subject", "check_plugin", "checks"]
@@ -25,6 +25,7 @@ _CHECKS: dict[str, tuple[Check, ...]] = {
     "solver": (parts.optimum_is_certified, fitting.works_in_a_model),
     "validator": (fitting.scores_are_comparable, fitting.works_in_a_model),
     "method": (fitting.handles_any_labels, fitting.works_in_a_model),
+    "study": (studies.writes_from_results,),
 }
 
 

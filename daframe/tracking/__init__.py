@@ -1,15 +1,18 @@
 """A Result → its run folder and MLflow. Importing this package doesn't import MLflow."""
 
+import logging
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from daframe.errors import DaframeError
 from daframe.tracking import folders
+from daframe.tracking.errors import StoreError
 from daframe.tracking.folders import read_result
 
 if TYPE_CHECKING:
     from daframe.experiment.result import Result
+    from daframe.tracking.latest import Choice
     from daframe.tracking.store import Store
 
 __all__ = ["find_run", "load_results", "open_store", "read_result"]
@@ -24,44 +27,95 @@ ENVIRONMENT = {
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
 }
+_SILENCE = logging.NullHandler()
 
 
 def server_uri() -> str | None:
     return os.environ.get("MLFLOW_TRACKING_URI") or None
 
 
+def output_root(output_dir: str | Path) -> Path:
+    return Path(output_dir).expanduser().resolve()
+
+
 def open_store(output_dir: str | Path, create: bool = True) -> "Store":
     """The store that MLFLOW_TRACKING_URI names, or else `<output_dir>/mlflow.db`."""
-    root = Path(output_dir).expanduser().resolve()
+    root = output_root(output_dir)
     if not (create or server_uri() or (root / folders.DATABASE).is_file()):
         raise DaframeError(f"There are no runs in {root}. Run daframe first, or name another output folder.")
-    os.environ.update({key: value for key, value in ENVIRONMENT.items() if key not in os.environ})
-    from daframe.tracking.store import Store
-
-    return Store(root, server_uri())
+    return _open(root, server_uri())
 
 
 def find_run(run: str, output_dir: str | Path = "outputs") -> Path:
-    """The folder of a finished run, given as a folder, as a run id or its first characters, or as `latest`."""
-    root = Path(output_dir).expanduser().resolve()
-    if found := folders.find(run, root):
-        return found
+    """The folder of a finished run, given as a folder, as a run id or its first characters, or as `latest`.
+
+    `latest` is never an oracle, a run deleted in MLflow, or a run on a data file that has since been restored.
+    """
+    return choose_run(run, output_dir).folder
+
+
+def choose_run(run: str, output_dir: str | Path, oracles: bool = False) -> "Choice":
+    """As `find_run`, with notes on the choice. With `oracles`, `latest` may be one."""
+    from daframe.tracking.latest import Choice
+
+    root = output_root(output_dir)
+    folder = folders.find(run, root)
+    if folder is None and run == "latest":
+        choice = _latest(root, oracles)
+        return Choice(_completed(choice.folder, root), choice.notes)
+    if folder:
+        return Choice(_completed(folder, root), [])
     if server_uri() and len(run) == 32 and run.isalnum():
         store = open_store(root)
-        return store.fetch(store.finished_run(run))
-    if run == "latest":
-        raise DaframeError(f"There is no finished run in {root}.")
+        return Choice(store.fetch(store.finished_run(run)), [])
     raise DaframeError(f"{run!r} is neither the folder of a finished run nor the id of one in {root}.")
 
 
 def load_results(name: str | None = "daframe", output_dir: str | Path = "outputs") -> "list[Result]":
-    """An experiment's finished runs, oldest first; of those with the same config and data, the newest.
+    """An experiment's finished runs, the last that a command ran or reused at the end.
 
-    `name=None` means the experiment of the latest run.
+    Of those with the same config and data, only the last is kept. `name=None` means the experiment of the latest run.
     """
     store = open_store(output_dir, create=False)
     if name is None:
-        name = folders.manifest(find_run("latest", output_dir))["experiment"]
+        name = folders.manifest(choose_run("latest", output_dir, oracles=True).folder)["experiment"]
     results = store.results(name)
     store.disconnect()
     return results
+
+
+def _open(root: Path, uri: str | None) -> "Store":
+    os.environ.update({key: value for key, value in ENVIRONMENT.items() if key not in os.environ})
+    # MLflow logs a database's error, with a traceback, and then raises it.
+    logging.getLogger("mlflow.store.db.utils").addHandler(_SILENCE)
+    from daframe.tracking.store import Store
+
+    return Store(root, uri)
+
+
+def _latest(root: Path, oracles: bool) -> "Choice":
+    """The models are in their folders, so a store that is down costs only what it knows about them."""
+    from daframe.tracking.latest import Choice, choose
+
+    stores = []
+    try:
+        if (root / folders.DATABASE).is_file():
+            stores.append(_open(root, None))
+        if server_uri():
+            stores.append(_open(root, server_uri()))
+        return choose(root, stores, oracles)
+    except StoreError as error:
+        choice = choose(root, [store for store in stores if store.path and server_uri()], oracles)
+        note = f"Whether this run was deleted, or a later one failed, is not known. {error}"
+        return Choice(choice.folder, [*choice.notes, note])
+    finally:
+        for store in stores:
+            store.disconnect()
+
+
+def _completed(folder: Path, root: Path) -> Path:
+    """A folder that lacks some of its model is downloaded again, if there is a server to ask."""
+    if not server_uri() or folders.is_whole(folder):
+        return folder
+    store = open_store(root)
+    return store.fetch(store.finished_run(folders.manifest(folder)["run_id"]))

@@ -7,8 +7,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 import psutil
-from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
+from daframe.tracking import mlflow_internals
 from daframe.tracking.folders import FORMAT_VERSION, require_format
 
 NETWORK_DISKS = ("nfs", "cifs", "smb", "lustre", "gpfs", "beegfs", "ceph", "afs", "panfs", "fuse.", "9p")
@@ -19,6 +19,24 @@ PATH_COLUMNS = {
     "logged_models": ("artifact_location",),
     "model_versions": ("source", "storage_location"),
 }
+#: `mlflow gc` removes the folders of deleted runs by their absolute paths, which in a copy of the store are the
+#: original's until daframe opens it. So deleting a run, by any client, first points it at the folder beside the file.
+_OWN_FOLDERS = """
+CREATE TRIGGER IF NOT EXISTS daframe_own_folders AFTER UPDATE OF lifecycle_stage ON runs
+WHEN substr(NEW.artifact_uri, 1, length('{root}/')) = '{root}/'
+BEGIN
+    UPDATE runs SET artifact_uri = coalesce((
+        SELECT 'file://' || replace(replace(replace(replace(folder, '%', '%25'), ' ', '%20'), '?', '%3F'), '#', '%23')
+            || substr(NEW.artifact_uri, length('{root}/') + 1)
+        FROM (
+            -- Trimming every character but the slash takes the file's name off its path.
+            SELECT rtrim(file, replace(file, '/', '')) AS folder FROM pragma_database_list WHERE name = 'main'
+        )
+        WHERE folder LIKE '/%'
+    ), artifact_uri)
+    WHERE run_uuid = NEW.run_uuid;
+END
+"""
 
 
 def uri_of(path: Path) -> str:
@@ -33,25 +51,27 @@ def connect(path: Path) -> Iterator[sqlite3.Connection]:
         yield connection
 
 
-def prepare(path: Path) -> None:
-    """Create the store if it isn't there, and bring its paths up to date. The caller holds the store's lock."""
-    if not path.exists():
-        _create(path)
+def check_format(path: Path) -> None:
+    with connect(path) as connection:
+        require_format(int(_facts(connection).get("daframe.format", 0)), path)
+
+
+def prepare(path: Path, embedded: bool) -> None:
+    """Choose the store's journal, and bring its paths up to date. The caller holds the store's lock."""
     with connect(path) as connection:
         # With a write-ahead log a long read blocks no writer, but the log needs memory shared by all who open it.
         connection.execute(f"PRAGMA journal_mode = {'DELETE' if on_network_disk(path) else 'WAL'}")
-        # The default experiment, which MLflow never removes, carries our facts on the store as a whole.
-        facts = dict(connection.execute("SELECT key, value FROM experiment_tags WHERE experiment_id = 0"))
-        require_format(int(facts.get("daframe.format", 0)), path)
-        old, new = facts.get("daframe.root"), path.parent.as_uri()
-        if old == new:
-            return
-        if old:
-            _relocate(connection, old, new)
-        connection.executemany(
-            "INSERT OR REPLACE INTO experiment_tags (key, value, experiment_id) VALUES (?, ?, 0)",
-            [("daframe.root", new), ("daframe.format", str(FORMAT_VERSION))],
-        )
+        old, new = _facts(connection).get("daframe.root"), path.parent.as_uri()
+        if old != new:
+            if old:
+                _relocate(connection, old, new)
+            connection.executemany(
+                "INSERT OR REPLACE INTO experiment_tags (key, value, experiment_id) VALUES (?, ?, 0)",
+                [("daframe.root", new), ("daframe.format", str(FORMAT_VERSION))],
+            )
+            connection.execute("DROP TRIGGER IF EXISTS daframe_own_folders")
+        if embedded:
+            connection.execute(_OWN_FOLDERS.format(root=new))  # A URI has no quotation marks.
 
 
 def set_artifact_folder(path: Path, run_id: str, folder: Path) -> None:
@@ -65,15 +85,20 @@ def on_network_disk(path: Path) -> bool:
     return not mounts or max(mounts, key=lambda mount: len(mount.mountpoint)).fstype.startswith(NETWORK_DISKS)
 
 
-def _create(path: Path) -> None:
+def create(path: Path) -> None:
     """Under another name first: a store whose creation was cut short can't be opened."""
     draft = path.with_name(f".{path.name}.new")
     # A log left by a store that was deleted would be replayed into the new one.
     for stem in (draft, path):
         for suffix in ("", "-journal", "-wal", "-shm"):
             stem.with_name(stem.name + suffix).unlink(missing_ok=True)
-    SqlAlchemyStore(uri_of(draft), path.parent.as_uri()).engine.dispose()
+    mlflow_internals.create_database(uri_of(draft), path.parent.as_uri())
     draft.replace(path)
+
+
+def _facts(connection: sqlite3.Connection) -> dict[str, str]:
+    """The default experiment, which MLflow never removes, carries our facts on the store as a whole."""
+    return dict(connection.execute("SELECT key, value FROM experiment_tags WHERE experiment_id = 0"))
 
 
 def _relocate(connection: sqlite3.Connection, old: str, new: str) -> None:

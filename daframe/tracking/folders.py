@@ -9,16 +9,20 @@ from typing import TYPE_CHECKING, Any
 import yaml
 
 from daframe.errors import DaframeError
+from daframe.files import write_text
 
 if TYPE_CHECKING:
     from daframe.experiment.result import Result
 
-#: Of the folder's layout and of the tags in the store. Raise it, and keep reading the old one, when either changes.
+#: Of the folder's layout and of the tags in the store. Raise it, and keep reading the old one, when either changes
+#: in a way that earlier releases can't read.
 FORMAT_VERSION = 1
 DATABASE = "mlflow.db"
 MANIFEST = "run.json"
 MODEL = "model"
+TO_LABEL = "to_label.csv"
 ID_LENGTH = 8
+_MODEL_FILES_OF_0_1 = ("MLmodel", "format.json", "model.skops")
 _FIGURE_DATA = ("boundary", "projection", "shift_histograms")
 
 
@@ -34,36 +38,41 @@ def location(experiment: str, run_id: str, started_ms: int) -> Path:
 
 
 def write_config(config: dict[str, Any], folder: Path) -> None:
-    (folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False, allow_unicode=True), encoding="utf-8")
+    write_text(folder / "config.yaml", yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
 
 
 def write_result(result: "Result", folder: Path) -> None:
     """The Result's own file, and its predictions and tables as CSV, which the MLflow UI previews."""
     from daframe.datasets.writing import write_csv
 
-    (folder / "result.json").write_text(result.to_json(), encoding="utf-8")
+    write_text(folder / "result.json", result.to_json())
     if result.predictions is not None:
         write_csv(result.predictions, folder / "predictions.csv")
     for name, table in result.tables.items():
         if name == "to_label":  # The user fills this one in.
-            write_csv(table, folder / "to_label.csv")
+            write_csv(table, folder / TO_LABEL)
         elif name not in _FIGURE_DATA:
             (folder / "tables").mkdir(exist_ok=True)
             write_csv(table, folder / "tables" / f"{slug(name)}.csv")
 
 
-def seal(result: "Result", folder: Path) -> None:
-    """Write the two files that only a finished run has."""
-    (folder / "metrics.json").write_text(json.dumps(result.metrics, indent=1), encoding="utf-8")
-    content = {
-        "format": FORMAT_VERSION,
-        "run_id": result.run_id,
-        "experiment": result.config["name"],
-        "finished": datetime.now(UTC).isoformat(timespec="microseconds"),
-    }
-    partial = folder / f".{MANIFEST}"
-    partial.write_text(json.dumps(content, indent=1), encoding="utf-8")
-    partial.replace(folder / MANIFEST)
+def seal(result: "Result", folder: Path, facts: dict[str, Any]) -> None:
+    """Write the two files that only a finished run has. `facts` are further entries of the manifest."""
+    write_text(folder / "metrics.json", json.dumps(result.metrics, indent=1))
+    content = {"format": FORMAT_VERSION, "run_id": result.run_id, "experiment": result.config["name"]}
+    _write_manifest(folder, content | {"finished": _now()} | facts)
+
+
+def mark_reused(folder: Path) -> None:
+    _write_manifest(folder, manifest(folder) | {"reused": _now()})
+
+
+def _write_manifest(folder: Path, content: dict[str, Any]) -> None:
+    write_text(folder / MANIFEST, json.dumps(content, indent=1))
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
 def unseal(folder: Path) -> None:
@@ -73,6 +82,23 @@ def unseal(folder: Path) -> None:
 
 def is_sealed(folder: Path) -> bool:
     return (folder / MANIFEST).is_file() and (folder / "result.json").is_file()
+
+
+def is_whole(folder: Path) -> bool:
+    """Sealed, and with its model. daframe 0.1 left a download that was cut short in place, seal and all."""
+    if not is_sealed(folder):
+        return False
+    sealed_by_0_1 = "files" not in manifest(folder)
+    return all((folder / MODEL / name).is_file() for name in (_MODEL_FILES_OF_0_1 if sealed_by_0_1 else ["MLmodel"]))
+
+
+def move_download(download: Path, folder: Path) -> None:
+    """Move a complete download into the run's folder, the seal last. Labels that the user has filled in stay."""
+    files = [path.relative_to(download) for path in download.rglob("*") if path.is_file()]
+    for name in sorted(files, key=lambda name: name == Path(MANIFEST)):
+        if name != Path(TO_LABEL) or not (folder / name).exists():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (download / name).replace(folder / name)
 
 
 def require_format(version: int, what: object) -> None:
@@ -102,13 +128,10 @@ def read_result(folder: str | Path) -> "Result":
 
 
 def find(run: str, root: Path) -> Path | None:
-    """The finished run's folder that `run` names, if it is on this disk."""
+    """The finished run's folder, given as such or by the run's id, if it is on this disk."""
     if is_sealed(given := Path(run).expanduser()):
         manifest(given)
         return given.resolve()
-    if run == "latest":
-        sealed = (path for path in root.glob("*/*") if is_sealed(path))
-        return max(sealed, key=lambda path: manifest(path)["finished"], default=None)
     if not re.fullmatch(r"[0-9a-f]{4,32}", run):
         return None
     named = (path for path in root.glob(f"*/*_{run[:ID_LENGTH]}*") if is_sealed(path))

@@ -14,10 +14,12 @@ PROCESS, HEARTBEAT = "daframe.process", "daframe.heartbeat"
 BEAT_SECONDS = 60
 #: A run on another machine counts as dead after so long a silence.
 SILENCE_SECONDS = 600
+#: The time of the boot is known only to the second.
+SAME_START_SECONDS = 2
 
 
 def tags() -> dict[str, str]:
-    process = {"host": socket.gethostname(), "pid": os.getpid(), "started": psutil.Process().create_time()}
+    process = {"host": socket.gethostname(), "pid": os.getpid()} | _start_of(os.getpid())
     return {PROCESS: json.dumps(process), HEARTBEAT: str(int(time.time()))}
 
 
@@ -29,11 +31,20 @@ def is_dead(run_tags: Mapping[str, str]) -> bool:
     if owner["host"] != socket.gethostname():
         return time.time() - int(run_tags[HEARTBEAT]) > SILENCE_SECONDS
     try:
-        process = psutil.Process(owner["pid"])
-        # Process ids are reused. Start times shift a little when the clock is set.
-        return process.status() == psutil.STATUS_ZOMBIE or abs(process.create_time() - owner["started"]) > 2
+        if psutil.Process(owner["pid"]).status() == psutil.STATUS_ZOMBIE:
+            return True
+        start = _start_of(owner["pid"])
     except psutil.NoSuchProcess:
         return True
+    # Process ids are reused, so the start must be the same too.
+    return not any(abs(start[key] - owner[key]) <= SAME_START_SECONDS for key in start if key in owner)
+
+
+def _start_of(pid: int) -> dict[str, float]:
+    """By the clock and since the boot. Setting the clock moves one of the two: on Linux the first."""
+    boot = psutil.boot_time()
+    started = psutil.Process(pid).create_time()
+    return {"started": started, "after_boot": started - boot}
 
 
 @contextmanager

@@ -23,7 +23,7 @@ LIBRARIES = ("daframe", "numpy", "scipy", "scikit-learn", "pandas", "highspy", "
 #: Keys that change where a result goes or how soon it comes, but not the result.
 INCIDENTAL = ("name", "output_dir", "n_jobs", "rerun", "study")
 #: The packages that no number depends on.
-_PRESENTATION = ("cli", "reporting", "testing", "tracking")
+_PRESENTATION = ("cli", "config", "reporting", "sweeps", "testing", "tracking")
 
 
 def digest(value: Any) -> str:
@@ -49,7 +49,7 @@ def code_digest(config: Mapping[str, Any]) -> str:
 
 def plugin_versions(config: Mapping[str, Any]) -> dict[str, str]:
     """For each part that names other people's plugins, `their names@a digest of their source`."""
-    named = {kind: foreign_plugins({kind: config.get(kind)}) for kind in registry.KINDS if kind != "dataset"}
+    named = {kind: foreign_plugins({kind: config.get(kind)}) for kind in registry.GROUPS if kind != "dataset"}
     return {
         kind: f"{' '.join(p.name for p in plugins)}@{digest([_plugin_digest(p.cls) for p in plugins])[:8]}"
         for kind, plugins in named.items()
@@ -59,8 +59,9 @@ def plugin_versions(config: Mapping[str, Any]) -> dict[str, str]:
 
 def foreign_plugins(config: Mapping[str, Any]) -> list[registry.Plugin]:
     """Any text in a part's settings may name a plugin, as `similarity.base` does."""
-    names = set(_texts([config.get(kind) for kind in registry.KINDS]))
-    return [p for kind in registry.KINDS for p in registry.plugins(kind) if not p.built_in and p.name in names]
+    names = set(_texts([config.get(kind) for kind in registry.GROUPS]))
+    kinds = (kind for kind in registry.KINDS if kind != "study")  # A study changes no result.
+    return [p for kind in kinds for p in registry.plugins(kind) if not p.built_in and p.name in names]
 
 
 def tags() -> dict[str, str]:

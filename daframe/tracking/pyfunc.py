@@ -7,6 +7,7 @@ from mlflow.models import Model
 
 from daframe.experiment.model_file import load_model, save_model
 from daframe.experiment.predictor import Predictor
+from daframe.files import write_text
 
 
 def save(predictor: Predictor, folder: Path, run_id: str) -> None:
@@ -14,7 +15,7 @@ def save(predictor: Predictor, folder: Path, run_id: str) -> None:
     folder.mkdir()
     save_model(predictor, folder)
     model = Model(artifact_path=folder.name, run_id=run_id).add_flavor("python_function", loader_module=__name__)
-    model.save(str(folder / "MLmodel"))
+    write_text(folder / "MLmodel", model.to_yaml())
 
 
 class _Loaded:

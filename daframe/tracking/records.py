@@ -2,8 +2,8 @@
 
 import json
 import re
-import time
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -31,14 +31,14 @@ def parameters(config: Mapping[str, Any]) -> list[Param]:
     return [Param(safe_key(key), _text(value)) for key, value in flat.items()]
 
 
-def metrics(result: Result) -> list[Metric]:
-    now = int(time.time() * 1000)
+def metrics(result: Result, finished: datetime) -> list[Metric]:
+    time = int(finished.timestamp() * 1000)
     points = [(name, value, 0) for name, value in result.metrics.items()]
     for name, table in result.tables.items():
         if name.startswith("curve/"):
             points += _curves(name, table)
     # MLflow would store infinity as 1.8e308.
-    return [Metric(safe_key(name), float(value), now, step) for name, value, step in points if np.isfinite(value)]
+    return [Metric(safe_key(name), float(value), time, step) for name, value, step in points if np.isfinite(value)]
 
 
 def datasets(result: Result) -> list[DatasetInput]:

@@ -161,4 +161,4 @@ def lab(bare_lab, empty_store):
 def no_figures(monkeypatch):
     """Drawing takes most of a small run's time, and has tests of its own."""
     monkeypatch.setattr("daframe.reporting.write_report", lambda result, folder: None)
-    monkeypatch.setattr("daframe.reporting.write_sweep", lambda results, folder: f"{len(results)} results")
+    monkeypatch.setattr("daframe.reporting.write_sweep", lambda results, *_: f"{len(results)} results")

@@ -39,6 +39,6 @@ def test_a_report_keeps_two_versions_of_a_plugin_apart(lab, no_figures):
     lab.ok("-m", *QUICK, "seed=0,1")
     edit(lab, MINE.format(power=111))
     lab.ok("-m", *QUICK, "seed=0")
-    marks = {result.config["seed"]: "code" in result.config["similarity"] for result in tracking.load_results()}
+    marks = {result.config["seed"]: "similarity" in result.earlier_code for result in tracking.load_results()}
     assert marks == {0: False, 1: True}
     assert "similarity.code=earlier-" in lab.ok("report")

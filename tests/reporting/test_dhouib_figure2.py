@@ -4,7 +4,9 @@ import pytest
 from scipy import stats
 
 from daframe.experiment import runner, theory
-from daframe.reporting.studies.dhouib_figure2 import write
+from daframe.reporting.studies.dhouib_figure2 import DhouibFigure2
+
+write = DhouibFigure2().write
 
 
 @pytest.fixture

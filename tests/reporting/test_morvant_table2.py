@@ -31,6 +31,8 @@ def test_the_table_has_the_papers_layout_and_no_partial_average():
 
 
 def test_pairs_of_corpora_are_not_mixed(tmp_path):
-    text = morvant_table2.write([RESULTS[1], result("car", "sf", "gaussian", 0.8, target="c")], tmp_path)
+    text = morvant_table2.MorvantTable2().write(
+        [RESULTS[1], result("car", "sf", "gaussian", 0.8, target="c")], tmp_path
+    )
     assert "a → b" in text and "a → c" in text and (tmp_path / "figure4_2.png").exists()
     assert pd.read_csv(tmp_path / "table2_2.csv")["car"].tolist() == [1.5, 0.8]

@@ -6,6 +6,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import numpy as np
@@ -83,7 +84,7 @@ def test_awkward_keys_and_values_lose_nothing(store):
     result.tables["curve/loss"] = pd.DataFrame({"γ": [0.1, 0.2, 0.3, 0.4], "K (st)": [3, np.nan, np.inf, 1], "t": "a"})
     config = {"method": {"name": "sf", "weights": {"<=50K": 2}, "long": "x" * 7000, "longer": "x" * 7001}}
     with started(store, "keys") as run:
-        store.client.log_batch(run.id, records.metrics(result), records.parameters(config))
+        store.client.log_batch(run.id, records.metrics(result, datetime.now(UTC)), records.parameters(config))
 
     data = store.client.get_run(run.id).data
     assert sorted(value for key, value in data.metrics.items() if key.startswith("f1")) == list(range(len(names)))
@@ -108,13 +109,15 @@ def test_runs_that_bring_the_same_new_dataset_at_once_all_keep_it(store):
 
 
 def test_only_runs_whose_process_is_gone_are_reaped(store):
+    from daframe.tracking.runs import reap
+
     ended = subprocess.Popen([sys.executable, "-c", ""])
     ended.wait()
     me = json.loads(liveness.tags()[liveness.PROCESS])
     cases = {
         "alive": ({}, 10_000, "RUNNING"),
         "dead": ({"pid": ended.pid}, 0, "KILLED"),
-        "its id reused": ({"started": me["started"] - 100}, 0, "KILLED"),
+        "its id reused": ({"started": me["started"] - 100, "after_boot": me["after_boot"] - 100}, 0, "KILLED"),
         "on a node": ({"host": "node7", "pid": ended.pid}, 100, "RUNNING"),
         "silent on a node": ({"host": "node7"}, 10_000, "KILLED"),
     }
@@ -123,7 +126,7 @@ def test_only_runs_whose_process_is_gone_are_reaped(store):
     for name, (process, silence, _) in cases.items():
         tags = {liveness.PROCESS: json.dumps(me | process), liveness.HEARTBEAT: str(int(time.time()) - silence)}
         store.client.create_run(experiment, None, tags | {"daframe.experiment": "reaping", "daframe.format": "1"}, name)
-    store.reap()
+    reap(store)
     expected = {name: case[2] for name, case in cases.items()} | {"another program's": "RUNNING"}
     assert {run.info.run_name: run.info.status for run in store.search([experiment])} == expected
 

@@ -1,6 +1,7 @@
 """Figures 1 and 2 of Dhouib and Redko, with the bounds, for each σ, γ and similarity of a sweep."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from daframe import registry
 from daframe.experiment.result import Result
+from daframe.registry import make, register
 from daframe.reporting.figures import COLOURS, new_figure, plain, save_figure
 from daframe.reporting.runs import label, settings_of
+from daframe.reporting.studies.base import Study
 from daframe.reporting.tables import save_table
 
 METHODS = {"bilinear": "no adaptation", "bound_l1": "L1 form", "bound_chi2": "χ² form"}
@@ -29,37 +31,41 @@ OWN = ("dataset.angle", "method.name")
 TIE = 1e-3
 
 
-def write(results: list[Result], folder: Path) -> str:
-    """Write the figures and tables, and return the main ones as text."""
-    results = [
-        result
-        for result in results
-        if result.config["dataset"]["name"] == "gaussians"
-        and result.config["method"]["name"] in METHODS
-        and "goodness/test" in result.metrics
-    ]
-    if not results:
-        return f"Figure 2 needs runs of method={','.join(METHODS)} on dataset=gaussians, with diagnostics."
-    table = _summarise(results)
-    settings = dict(list(table.groupby("setting", sort=False)))
-    first = next(iter(settings))
-    _samples(results[0], folder)
-    for setting, rows in settings.items():
-        name = "figure2" if setting == first else "figure2_" + re.sub(r"[^a-z0-9.]+", "_", _ascii(setting))
-        _panels(setting, rows, folder, name)
-    if len(settings) > 1:
-        _overview(settings, folder)
-    save_table(table, folder, "figure2_values")
-    losses = settings[first].pivot(index="angle", columns="method", values="loss")
-    losses = losses[[name for name in METHODS if name in losses]].rename(columns=METHODS).round(3).reset_index()
-    return "\n".join(
-        [
-            f"Mean hinge loss on the target at {first}:",
-            save_table(losses, folder, "figure2_losses"),
-            "\nOf the angles other than 0°, at how many each of the paper's claims holds:",
-            save_table(pd.DataFrame([_claims(*each) for each in settings.items()]), folder, "figure2_claims"),
+@register("study", "dhouib_figure2")
+class DhouibFigure2(Study):
+    """Figures 1 and 2 of Dhouib and Redko."""
+
+    def write(self, results: Sequence[Result], folder: Path) -> str:
+        """Write the figures and tables, and return the main ones as text."""
+        results = [
+            result
+            for result in results
+            if result.config["dataset"]["name"] == "gaussians"
+            and result.config["method"]["name"] in METHODS
+            and "goodness/test" in result.metrics
         ]
-    )
+        if not results:
+            return f"Figure 2 needs runs of method={','.join(METHODS)} on dataset=gaussians, with diagnostics."
+        table = _summarise(results)
+        settings = dict(list(table.groupby("setting", sort=False)))
+        first = next(iter(settings))
+        _samples(results[0], folder)
+        for setting, rows in settings.items():
+            name = "figure2" if setting == first else "figure2_" + re.sub(r"[^a-z0-9.]+", "_", _ascii(setting))
+            _panels(setting, rows, folder, name)
+        if len(settings) > 1:
+            _overview(settings, folder)
+        save_table(table, folder, "figure2_values")
+        losses = settings[first].pivot(index="angle", columns="method", values="loss")
+        losses = losses[[name for name in METHODS if name in losses]].rename(columns=METHODS).round(3).reset_index()
+        return "\n".join(
+            [
+                f"Mean hinge loss on the target at {first}:",
+                save_table(losses, folder, "figure2_losses"),
+                "\nOf the angles other than 0°, at how many each of the paper's claims holds:",
+                save_table(pd.DataFrame([_claims(*each) for each in settings.items()]), folder, "figure2_claims"),
+            ]
+        )
 
 
 def _ascii(setting: str) -> str:
@@ -168,7 +174,7 @@ def _overview(settings: dict[str, pd.DataFrame], folder: Path) -> None:
 def _samples(result: Result, folder: Path) -> None:
     figure, (row,) = new_figure(1, 3, (12, 4.2))
     for axes, angle in zip(row, (30, 60, 90), strict=True):
-        data = registry.make("dataset", result.config["dataset"] | {"angle": angle}).load(result.config["seed"])
+        data = make("dataset", result.config["dataset"] | {"angle": angle}).load(result.config["seed"])
         for domain, X, y, marker in ("source", data.X, data.y, "."), ("target", data.X_target, data.y_target, "x"):
             for side, colour in zip((-1, 1), COLOURS, strict=False):
                 style = {"marker": marker, "color": colour, "alpha": 0.3 if domain == "source" else 0.8}

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from daframe.experiment.result import Result
-from daframe.registry import make
+from daframe.registry import make, register
 from daframe.reporting.figures import colour, new_figure, save_figure
 from daframe.reporting.studies import morvant
+from daframe.reporting.studies.base import Study
 from daframe.reporting.tables import MISSING, mean_deviation, save_table
 
 if TYPE_CHECKING:
@@ -31,15 +32,21 @@ FIGURE3_ANGLE = 50
 CAPTION = "Accuracy on the held-out target sample in percent: mean ± deviation over seeds."
 
 
-def write(results: Sequence[Result], folder: Path) -> str:
-    """Write table1, figure2 and figure3, and return the table's text."""
-    results = sorted((result for result in results if result.config["dataset"]["name"] == "moons"), key=_angle)
-    if not results:
-        return "Table 1 needs runs of dataset=moons."
-    if figure := morvant.goodness_figure(results, _title, columns=4):
-        save_figure(figure, folder, "figure2")
-    save_figure(samples_figure(min(results, key=lambda result: abs(_angle(result) - FIGURE3_ANGLE))), folder, "figure3")
-    return "\n".join(["Table 1", save_table(table(results), folder, "table1"), CAPTION])
+@register("study", "morvant_table1")
+class MorvantTable1(Study):
+    """Table 1, Figure 2 and Figure 3 of Morvant et al."""
+
+    def write(self, results: Sequence[Result], folder: Path) -> str:
+        """Write table1, figure2 and figure3, and return the table's text."""
+        results = sorted((result for result in results if result.config["dataset"]["name"] == "moons"), key=_angle)
+        if not results:
+            return "Table 1 needs runs of dataset=moons."
+        if figure := morvant.goodness_figure(results, _title, columns=4):
+            save_figure(figure, folder, "figure2")
+        save_figure(
+            samples_figure(min(results, key=lambda result: abs(_angle(result) - FIGURE3_ANGLE))), folder, "figure3"
+        )
+        return "\n".join(["Table 1", save_table(table(results), folder, "table1"), CAPTION])
 
 
 def table(results: Sequence[Result]) -> pd.DataFrame:

@@ -6,7 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from daframe.experiment.result import Result
+from daframe.registry import register
 from daframe.reporting.figures import save_figure
+from daframe.reporting.studies.base import Study
 from daframe.reporting.studies.morvant import SIMILARITIES, goodness_figure, row_names
 from daframe.reporting.tables import MISSING, printable, save_table
 
@@ -16,20 +18,24 @@ CAPTION = (
 )
 
 
-def write(results: Sequence[Result], folder: Path) -> str:
-    """Write table2 and figure4, numbered if the runs cover several pairs of corpora, and return the tables' text."""
-    results = [result for result in results if result.config["dataset"]["name"] == "concepts"]
-    datasets = [{**result.config["dataset"], "concept": None} for result in results]
-    distinct = [each for index, each in enumerate(datasets) if each not in datasets[:index]]
-    blocks = []
-    for number, dataset in enumerate(distinct, start=1):
-        own = [result for result, each in zip(results, datasets, strict=True) if each == dataset]
-        suffix = f"_{number}" if len(distinct) > 1 else ""
-        if figure := goodness_figure(sorted(own, key=_concept), _concept, columns=5):
-            save_figure(figure, folder, f"figure4{suffix}")
-        title = printable(f"Table 2{suffix.replace('_', '.')}: {dataset['source']} → {dataset['target']}")
-        blocks.append("\n".join([title, save_table(table(own), folder, f"table2{suffix}"), CAPTION]))
-    return "\n\n".join(blocks) or "Table 2 needs runs of dataset=concepts."
+@register("study", "morvant_table2")
+class MorvantTable2(Study):
+    """Table 2 and Figure 4 of Morvant et al."""
+
+    def write(self, results: Sequence[Result], folder: Path) -> str:
+        """Write table2 and figure4, numbered if the runs cover several pairs of corpora."""
+        results = [result for result in results if result.config["dataset"]["name"] == "concepts"]
+        datasets = [{**result.config["dataset"], "concept": None} for result in results]
+        distinct = [each for index, each in enumerate(datasets) if each not in datasets[:index]]
+        blocks = []
+        for number, dataset in enumerate(distinct, start=1):
+            own = [result for result, each in zip(results, datasets, strict=True) if each == dataset]
+            suffix = f"_{number}" if len(distinct) > 1 else ""
+            if figure := goodness_figure(sorted(own, key=_concept), _concept, columns=5):
+                save_figure(figure, folder, f"figure4{suffix}")
+            title = printable(f"Table 2{suffix.replace('_', '.')}: {dataset['source']} → {dataset['target']}")
+            blocks.append("\n".join([title, save_table(table(own), folder, f"table2{suffix}"), CAPTION]))
+        return "\n\n".join(blocks) or "Table 2 needs runs of dataset=concepts."
 
 
 def table(results: Sequence[Result]) -> pd.DataFrame:

@@ -1,0 +1,49 @@
+"""A model applied to a file, and the file that its predictions go to."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from daframe.datasets.new_rows import read_new_rows
+from daframe.datasets.writing import write_csv
+from daframe.errors import DaframeError
+from daframe.experiment.predictor import Predictor
+
+#: What follows the column `prediction` in a file of ours.
+_OWN_COLUMN = re.compile(r"probability_.*|unsure|unadapted_prediction", re.DOTALL)
+
+
+def predict_file(predictor: Predictor, file: Path, settings: dict[str, Any]) -> tuple[pd.DataFrame, list[str]]:
+    """One row of predictions a row of the file, and notes on them. `settings` are keys of `dataset=files`."""
+    rows, notes = read_new_rows(file, predictor.preprocessor, settings)
+    prepared = predictor.prepare(rows)
+    predictions = predictor.predict(rows, prepared)
+    if predictor.drift is not None:
+        notes += predictor.drift.check(predictor.conform(rows), prepared)
+    if missing := predictions["prediction"].isna().sum():
+        notes.append(f"{missing:,} of {len(predictions):,} rows can't be read. They are kept, without a prediction.")
+    return predictions, notes
+
+
+def write_predictions(predictions: pd.DataFrame, path: Path) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_csv(predictions, path)
+    except OSError as error:
+        raise DaframeError(f"{path} can't be written: {error.strerror or error}.") from error
+
+
+def holds_only_predictions(path: Path) -> bool:
+    """Whether the file is empty, or has the columns of a model's predictions and none that a user has added."""
+    if not path.stat().st_size:
+        return True
+    try:
+        columns = [name for name in pd.read_csv(path, nrows=0).columns if name != "file_row"]
+    except Exception:  # pandas opens archives by their suffix, and each kind has errors of its own.
+        return False
+    if "prediction" not in columns[:2]:  # At most an id comes before it.
+        return False
+    following = columns[columns.index("prediction") + 1 :]
+    return "unsure" in following and all(map(_OWN_COLUMN.fullmatch, following))
