@@ -95,6 +95,8 @@ def overrides_for(kind: str, name: str) -> str:
         return METHOD_SETTINGS[kind].format(name)
     if kind in registry.METHOD_PARTS:
         return f"method=sf_pairs {kind}={name}"
+    if kind == "study":
+        return f"-m seed=0,1 study={name}"
     return f"{kind}={name}"
 
 

@@ -37,7 +37,7 @@ def main(argv: list[str]) -> int:
     folder = choice.folder
     for line in (f"Using {origin(tracking.read_result(folder))}.", *choice.notes):
         print(printable(line), flush=True)
-    predictor = load_model(folder / "model")
+    predictor = load_model(tracking.folders.model_of(folder))
     settings = {key: value for key in READING if (value := getattr(arguments, key)) is not None}
     try:
         predictions, notes = predict_file(predictor, file, settings)

@@ -17,7 +17,10 @@ class StoreError(DaframeError):
 
 def reason_of(error: BaseException) -> str:
     """A library's message on one line, without the query that failed."""
-    return without_password(" ".join(str(error).partition("[SQL:")[0].split()))[:MAX_REASON]
+    if getattr(error, "sqlite_errorname", None) == "SQLITE_IOERR_SHMSIZE":
+        return "its log can't grow, as happens when the disk is full."  # SQLite says only "disk I/O error".
+    message = re.split(r"\[SQL:|\(Background on this error", str(error))[0]
+    return without_password(" ".join(message.split()))[:MAX_REASON]
 
 
 def without_password(text: str) -> str:

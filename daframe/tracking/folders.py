@@ -85,11 +85,17 @@ def is_sealed(folder: Path) -> bool:
 
 
 def is_whole(folder: Path) -> bool:
-    """Sealed, and with its model. daframe 0.1 left a download that was cut short in place, seal and all."""
+    """Sealed, and no half download. daframe 0.1 left those in place, seal and all."""
     if not is_sealed(folder):
         return False
     sealed_by_0_1 = "files" not in manifest(folder)
-    return all((folder / MODEL / name).is_file() for name in (_MODEL_FILES_OF_0_1 if sealed_by_0_1 else ["MLmodel"]))
+    return not sealed_by_0_1 or all((folder / MODEL / name).is_file() for name in _MODEL_FILES_OF_0_1)
+
+
+def model_of(folder: Path) -> Path:
+    if why := manifest(folder).get("no_model"):
+        raise DaframeError(why)
+    return folder / MODEL
 
 
 def move_download(download: Path, folder: Path) -> None:

@@ -12,7 +12,6 @@ from daframe.files import write_text
 
 def save(predictor: Predictor, folder: Path, run_id: str) -> None:
     """MLflow's own `log_model` would spend seconds on guessing the requirements."""
-    folder.mkdir()
     save_model(predictor, folder)
     model = Model(artifact_path=folder.name, run_id=run_id).add_flavor("python_function", loader_module=__name__)
     write_text(folder / "MLmodel", model.to_yaml())

@@ -46,12 +46,14 @@ class OpenRun:
     def save(self, result: Result, files: dict[str, str]) -> None:
         """Write the Result and seal the folder, which no later error undoes. `files` are from `data_files`."""
         result.run_id, result.folder = self.id, str(self.folder)
+        no_model = self._save_model(result)
+        if no_model:
+            result.notes.append(no_model)
         folders.write_result(result, self.folder)
-        pyfunc.save(result.predictor, self.folder / folders.MODEL, self.id)
         tags = {DATA: provenance.data_digest(result.config, result.digests), "oracle": str(result.oracle).lower()}
         tags |= {PLUGIN + kind: version for kind, version in provenance.plugin_versions(result.config).items()}
         server = None if self.store.path else str(self.store)
-        folders.seal(result, self.folder, {"files": files, "tags": tags, "server": server})
+        folders.seal(result, self.folder, {"files": files, "tags": tags, "server": server, "no_model": no_model})
         self.result = result
 
     def finish(self) -> None:
@@ -99,6 +101,14 @@ class OpenRun:
             with suppress(StoreError):
                 return self.store.client.log_inputs(self.id, datasets)
         return self.store.client.log_inputs(self.id, datasets)
+
+    def _save_model(self, result: Result) -> str | None:
+        """Why the model can't be saved, if so. The run's predictions and scores are worth keeping without it."""
+        try:
+            pyfunc.save(result.predictor, self.folder / folders.MODEL, self.id)
+        except DaframeError as error:
+            return f"This run's model is not saved, so it can't predict new rows. {error}"
+        return None
 
     def _send_result(self) -> None:
         manifest, result = folders.manifest(self.folder), self.result or folders.read_result(self.folder)

@@ -115,6 +115,7 @@ def test_a_method_brings_its_parts_and_the_command_line_changes_them(configs):
         ("encoder.size=3", "until encoder=NAME"),
         ("encoder=word", "Did you mean 'words'"),
         ("-m seed=1,", "seed must be a whole number, not '1,'"),
+        ("-m study=benchmak", "Did you mean 'benchmark'"),
         ("reprot", "Did you mean 'report'"),
         ("a.csv b.csv", "KEY=VALUE"),
     ],

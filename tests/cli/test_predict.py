@@ -1,3 +1,6 @@
+import errno
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -59,5 +62,44 @@ def test_drift_is_announced(run, capsys):
 def test_clear_errors(content, out, cause, run, tmp_path):
     (tmp_path / "new.csv").write_bytes(content)
     with pytest.raises(DaframeError, match=cause):
-        main([run.folder, "new.csv", "--out", out])
+        main([run.folder, "new.csv", "--out", out, "--force"])
     assert (tmp_path / "new.csv").read_bytes() == content
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("train.csv", b"id,size,label\n1,2,high\n"),
+        ("own.csv", b"id,prediction\n1,rain\n"),
+        ("checked.csv", b"id,prediction,probability_a,probability_b,unsure,my_note\n1,a,1,0,False,wrong\n"),
+        ("checked.csv", b"truth,id,prediction,probability_a,probability_b,unsure\nb,1,a,1,0,False\n"),
+        ("photo.zip", b"\xff\xd8\x00"),
+    ],
+)
+def test_a_file_that_holds_more_than_predictions_is_replaced_only_by_force(run, name, content):
+    rows(1).to_csv("new.csv", index=False)
+    Path(name).write_bytes(content)
+    with pytest.raises(DaframeError, match="--force"):
+        main([run.folder, "new.csv", "--out", name])
+    assert Path(name).read_bytes() == content
+    main([run.folder, "new.csv", "--out", name, "--force"])
+    assert len(pd.read_csv(name)) == 120
+
+
+def test_earlier_predictions_are_replaced_whole_or_not_at_all(run, monkeypatch):
+    Path("predictions.csv").touch()
+    for count in (120, 7):
+        rows(1)[:count].to_csv("new.csv", index=False)
+        main([run.folder, "new.csv"])
+        assert len(pd.read_csv("predictions.csv")) == count
+    with pytest.raises(DaframeError, match="own record"):
+        main([run.folder, "new.csv", "--out", f"{run.folder}/predictions.csv"])
+
+    def fill_the_disk(frame, path, **_):
+        Path(path).write_text("id,pre")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(pd.DataFrame, "to_csv", fill_the_disk)
+    with pytest.raises(DaframeError, match=r"predictions\.csv can't be written: No space"):
+        main([run.folder, "new.csv"])
+    assert len(pd.read_csv("predictions.csv")) == 7 and len(list(Path().iterdir())) == 2

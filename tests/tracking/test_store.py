@@ -11,6 +11,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 from daframe import DaframeError, tracking
@@ -171,3 +172,40 @@ def test_a_damaged_or_missing_store_gives_a_message(store, tmp_path):
     (tmp_path / "mlflow.db").write_text("not a database " * 100)
     with pytest.raises(DaframeError, match="can't be opened"):
         tracking.open_store(tmp_path)
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="steps the clock as Linux shows it")
+@pytest.mark.parametrize("step", [-3600, 5, 86400])
+def test_a_step_of_the_clock_kills_nobody(monkeypatch, step):
+    tags, boot, started = liveness.tags(), psutil.boot_time(), psutil.Process().create_time()
+    monkeypatch.setattr("psutil._pslinux.boot_time", lambda: boot + step)
+    monkeypatch.setattr("psutil._pslinux.BOOT_TIME", None, raising=False)
+    assert psutil.Process().create_time() == pytest.approx(started + step, abs=1)
+    assert not liveness.is_dead(tags)
+
+
+def test_experiments_beyond_the_first_thousand_are_found(store, tmp_path):
+    from daframe.tracking.runs import reap
+
+    with closing(sqlite3.connect(store.path)) as original, closing(sqlite3.connect(tmp_path / "mlflow.db")) as copy:
+        original.backup(copy)
+    crowded = tracking.open_store(tmp_path)
+    tags = {liveness.PROCESS: '{"host": "node7"}', liveness.HEARTBEAT: "0", "daframe.format": "1"}
+    run = crowded.client.create_run(crowded.experiment("oldest"), None, tags | {"daframe.experiment": "oldest"})
+    with closing(sqlite3.connect(crowded.path)) as connection, connection:
+        connection.executemany(
+            "INSERT INTO experiments (name, lifecycle_stage, creation_time) VALUES (?, 'active', ?)",
+            [(f"later {number}", run.info.start_time + 1) for number in range(1100)],
+        )
+    reap(crowded)
+    assert crowded.client.get_run(run.info.run_id).info.status == "KILLED"
+    assert crowded.newest_run().info.run_id == run.info.run_id
+    with pytest.raises(DaframeError, match="Did you mean 'oldest'"):
+        crowded.results("oldst")
+
+
+def test_disconnecting_moves_the_log_into_the_file(store):
+    store.experiment("logged")
+    assert store.path.with_name("mlflow.db-wal").exists()
+    store.disconnect()
+    assert not store.path.with_name("mlflow.db-wal").exists()
