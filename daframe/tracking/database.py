@@ -70,7 +70,8 @@ def prepare(path: Path, embedded: bool) -> None:
                 [("daframe.root", new), ("daframe.format", str(FORMAT_VERSION))],
             )
             connection.execute("DROP TRIGGER IF EXISTS daframe_own_folders")
-        if embedded:
+        # An SQLite that is built to trust no schema would refuse the trigger, and with it every deletion.
+        if embedded and connection.execute("PRAGMA trusted_schema").fetchone() == (1,):
             connection.execute(_OWN_FOLDERS.format(root=new))  # A URI has no quotation marks.
 
 
