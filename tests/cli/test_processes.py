@@ -97,7 +97,7 @@ def test_the_example_package_and_the_drop_in_sweep_under_joblib(lab):
     (info := site / "daframe_example-0.1.0.dist-info").mkdir()
     (info / "METADATA").write_text("Name: daframe-example\nVersion: 0.1.0\n")
     (info / "entry_points.txt").write_text("\n".join(lines))
-    env = os.environ | {"PYTHONPATH": str(site)}
+    env = os.environ | {"PYTHONPATH": os.pathsep.join([str(site), os.environ["PYTHONPATH"]])}
 
     finish(lab.start(str(PLUGINS / "example"), "-p", "no:cacheprovider", module="pytest", env=env))
     line = (
