@@ -1,28 +1,10 @@
 """The dense loops of the simplex method, compiled by numba."""
 
-from collections.abc import Callable
-from typing import Any
-
-import numba
-
 from daframe.arrays import Array
+from daframe.solvers.native.compiling import compiled_loop
 
 
-def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile on first use. numba caches the code beside the source or, if that is read-only, in the user's cache."""
-    options: dict[str, Any] = {
-        "nogil": True,
-        "fastmath": {"reassoc", "contract", "nsz"},
-        "error_model": "numpy",
-        "no_cfunc_wrapper": True,
-    }
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # Neither folder can be written, as in a locked-down container.
-        return numba.njit(**options)(function)
-
-
-@compiled
+@compiled_loop
 def add_rows(out: Array, width: int, matrix: Array, rows: Array, factors: Array, count: int) -> None:
     """out[:width] += Σ factors[i] · matrix[rows[i], :width], over i < count. Four at a time saves loads and stores."""
     whole = count - count % 4
@@ -37,7 +19,7 @@ def add_rows(out: Array, width: int, matrix: Array, rows: Array, factors: Array,
             out[j] += fa * a[j]
 
 
-@compiled
+@compiled_loop
 def along_row_edges(
     forms: Array, edges: Array, support: Array, height: int, width: int, packed: Array, out: Array
 ) -> None:
@@ -56,7 +38,7 @@ def along_row_edges(
         out[0, r], out[1, r], out[2, r] = a, b, c
 
 
-@compiled
+@compiled_loop
 def along_column_edges(forms: Array, matrix: Array, margin: Array, height: int, by_row: Array) -> None:
     """Turn three linear forms of α, in place, into their values along each column's edge.
 
@@ -83,7 +65,7 @@ def along_column_edges(forms: Array, matrix: Array, margin: Array, height: int, 
             z[j] += za * aj
 
 
-@compiled
+@compiled_loop
 def line_search(
     values: Array, rates: Array, sides: Array, jumps: Array, count: int, descent: float, noise: float,
     nearness: Array, order: Array,

@@ -13,6 +13,7 @@ from scipy.linalg import lapack
 from daframe.arrays import Array
 from daframe.solvers.native.pivots import INACCURATE, OPTIMAL, UNFINISHED, pivot
 from daframe.solvers.native.program import Program
+from daframe.solvers.native.state import Basis, Costs
 from daframe.solvers.problems import product
 
 #: Targets grow by distinct shares up to this, so that no ties are left to cycle on. The answer is for the true ones.
@@ -50,16 +51,12 @@ class Simplex:
         self.size = self.pivots = self.inverted_at = self.violations = 0
         self.coef, self.dual = np.zeros(m), np.zeros(n)
         # numba would compile again for a read-only input, so every input takes one form.
-        self.matrix, self.targets = program.matrix.view(), program.targets.copy()
-        self.matrix.flags.writeable = False
-        self.perturbed = program.targets * (1 + PERTURBATION * np.random.default_rng(0).random(n))
-        self.support, self.margin = np.zeros((2, room), dtype=np.int64)
-        #: edges[r] is the move of the support's coefficients that raises margin row r's residual alone, by 1.
-        self.edges = np.empty((room, room))
-        #: The support's columns, each stored contiguously.
-        self.columns = np.empty((room, n))
-        #: The squared length of each column's edge.
-        self.norms = np.ones(m)
+        matrix, targets = program.matrix.view(), program.targets.copy()
+        matrix.flags.writeable = False
+        perturbed = targets * (1 + PERTURBATION * np.random.default_rng(0).random(n))
+        self.costs = Costs(matrix, targets, perturbed, program.low, program.high, program.tolerance)
+        support, margin = np.zeros((2, room), dtype=np.int64)
+        self.basis = Basis(support, margin, edges=np.empty((room, room)), columns=np.empty((room, n)), norms=np.ones(m))
         if guess is not None and len(guess.columns) and len(guess.rows):
             self._move_to(guess)
 
@@ -73,13 +70,11 @@ class Simplex:
 
     def run(self, limit: int) -> None:
         """Make at most `limit` more pivots, and update `coef` and `dual`."""
-        program, end = self.program, self.pivots + limit
+        basis, end = self.basis, self.pivots + limit
         while True:
             self.status, self.size, pivots, self.violations = pivot(
-                self.matrix, self.targets, self.perturbed, program.low, program.high, program.tolerance,
-                end - self.pivots, self.size, self.support, self.margin, self.edges, self.columns, self.norms,
-                self.coef, self.dual,
-            )  # fmt: skip
+                self.costs, basis, self.size, end - self.pivots, self.coef, self.dual
+            )
             self.pivots += pivots
             if self.status != INACCURATE or not self.size:
                 return
@@ -87,11 +82,11 @@ class Simplex:
             if self.pivots == self.inverted_at:
                 self.dependence *= 100
             self.inverted_at, alike = self.pivots, np.ones(self.size)
-            self._move_to(Guess(self.support[: self.size].copy(), alike, self.margin[: self.size].copy(), alike))
+            self._move_to(Guess(basis.support[: self.size].copy(), alike, basis.margin[: self.size].copy(), alike))
 
     def _move_to(self, guess: Guess) -> None:
-        matrix = self.matrix
-        self.size, self.norms[:] = 0, 1
+        matrix, basis = self.costs.matrix, self.basis
+        self.size, basis.norms[:] = 0, 1
         support, margin = guess.columns, guess.rows
         inverse = _inverse(matrix[margin][:, support], self.dependence) if len(support) == len(margin) else None
         if inverse is None:
@@ -99,10 +94,10 @@ class Simplex:
             if not len(support) or (inverse := _inverse(matrix[margin][:, support], self.dependence)) is None:
                 return
         k = self.size = len(support)
-        self.support[:k], self.margin[:k] = support, margin
-        self.edges[:k, :k], self.columns[:k] = -inverse.T, matrix[:, support].T
+        basis.support[:k], basis.margin[:k] = support, margin
+        basis.edges[:k, :k], basis.columns[:k] = -inverse.T, matrix[:, support].T
         moves = inverse @ matrix[margin]
-        self.norms += np.einsum("sj,sj->j", moves, moves)
+        basis.norms[:] += np.einsum("sj,sj->j", moves, moves)
 
 
 def _inverse(square: Array, dependence: float) -> Array | None:
