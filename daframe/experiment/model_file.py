@@ -10,7 +10,7 @@ from daframe import storage
 from daframe.errors import DaframeError
 from daframe.experiment.predictor import Predictor
 from daframe.files import write_text
-from daframe.storage.probe import Probe
+from daframe.storage.probe import Probe, format_1_probes, probes_of
 
 FORMAT_VERSION = 2
 MODEL_FILE = "model.zip"
@@ -27,7 +27,7 @@ def save_model(predictor: Predictor, folder: str | Path) -> None:
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        storage.write({"predictor": predictor, "probe": Probe.of(predictor.method)}, folder / MODEL_FILE)
+        storage.write({"predictor": predictor, "probes": probes_of(predictor.method)}, folder / MODEL_FILE)
     except DaframeError as error:
         raise DaframeError(f"The model can't be saved: {error}") from error
     write_text(folder / FORMAT_FILE, json.dumps({"format": FORMAT_VERSION}) + "\n")
@@ -42,14 +42,14 @@ def load_model(folder: str | Path) -> Predictor:
     """
     folder = Path(folder)
     try:
-        predictor, probe, foreign = _read(folder)
+        predictor, probes, foreign = _read(folder)
     except DaframeError as error:
         raise DaframeError(f"The model in {folder} can't be opened: {error}") from error
     except UNREADABLE as error:
         raise DaframeError(f"{folder} holds no readable daframe model: {error}") from error
     if not isinstance(predictor, Predictor):
         raise DaframeError(f"{folder} holds a {type(predictor).__name__}, not a daframe model.")
-    if foreign and probe is not None and not probe.repeats(predictor.method):
+    if foreign and not all(probe.repeats() for probe in probes):
         suspects = " or ".join(sorted(f"{cls.__module__}.{cls.__name__}" for cls in foreign))
         raise DaframeError(
             f"{suspects} no longer computes what it did when the model in {folder} was fitted. Restore the plugin's "
@@ -58,7 +58,7 @@ def load_model(folder: str | Path) -> Predictor:
     return predictor
 
 
-def _read(folder: Path) -> tuple[Any, Probe | None, list[type]]:
+def _read(folder: Path) -> tuple[Any, list[Probe], list[type]]:
     header = json.loads((folder / FORMAT_FILE).read_text())
     if header["format"] > FORMAT_VERSION:
         raise DaframeError(f"it has format {header['format']}, which needs a newer daframe.")
@@ -66,6 +66,6 @@ def _read(folder: Path) -> tuple[Any, Probe | None, list[type]]:
         from daframe.storage import format1
 
         predictor, foreign = format1.read(folder / FORMAT_1_FILE)
-        return predictor, Probe.on_landmarks(predictor.method, header.get("probe", [])), foreign
+        return predictor, format_1_probes(predictor.method, header.get("probe", [])), foreign
     content, foreign = storage.read(folder / MODEL_FILE)
-    return content["predictor"], content["probe"], foreign
+    return content["predictor"], content["probes"], foreign

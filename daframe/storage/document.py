@@ -73,6 +73,13 @@ class Encoder:
         return node
 
 
+def objects_in(value: Any) -> list[Any]:
+    """The objects and arrays that a value holds, at any depth."""
+    encoder = Encoder()
+    encoder.encode(value)
+    return [part for part, _ in encoder._done.values()]
+
+
 class Decoder:
     """Builds values from what an `Encoder` collected. `read_array` gives the array of an index."""
 

@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
 
+from sklearn import config_context
+
 import daframe
 from daframe import registry, stored
 from daframe.errors import DaframeError
@@ -77,7 +79,9 @@ def imported(module: str, name: str) -> Any:
     if found is not None:
         return found
     if f"{module}.{name}" in listed_types():
-        return getattr(import_module(module), name)
+        # Importing SKADA, for one, changes scikit-learn's settings for the whole process.
+        with config_context():
+            return getattr(import_module(module), name)
     if module in {plugin.cls.__module__ for plugin in _plugins() if not plugin.built_in}:
         found = getattr(sys.modules[module], name, None)
         # A module also holds whatever it imports, such as Path.

@@ -59,8 +59,8 @@ def is_compiled_loss(cls: type) -> bool:
 
 
 def portable_state(cls: type, state: dict[str, Any]) -> dict[str, Any]:
-    """The state without the version, and without the search index of neighbours, which is built again."""
-    state = {key: value for key, value in state.items() if key != VERSION}
+    """The state without the version, the requests of metadata routing, and the neighbours' index, which is rebuilt."""
+    state = {key: value for key, value in state.items() if key not in (VERSION, "_metadata_request")}
     if "_tree" in state and "NeighborsBase" in _ancestry(cls):
         state["_tree"] = None
     return state

@@ -5,10 +5,11 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier
 
 from daframe.errors import DaframeError
-from daframe.storage.document import Encoder
+from daframe.methods import Method
+from daframe.storage.document import objects_in
 
 TRIAL_SHAPE = (60, 4)
 
@@ -17,14 +18,23 @@ def check_storable(estimator: Any) -> None:
     """Raise DaframeError if a model that holds this estimator couldn't be saved and loaded.
 
     What an estimator holds shows only once it is fitted, so a copy of a classifier is tried on a few made-up rows. If
-    it doesn't take those, or is one of daframe's own, only its class and parameters are checked.
+    it doesn't take those, only its class and parameters are checked. A `Method` is never fitted, as it may be slow or
+    have side effects, but the classifiers among its parameters are.
     """
     try:
-        Encoder().encode(estimator)
-        if is_classifier(estimator) and not type(estimator).__module__.startswith("daframe."):
-            Encoder().encode(_trial_fit(estimator))
+        parts = objects_in(estimator)
+        for classifier in _outermost_classifiers(parts):
+            objects_in(_trial_fit(classifier))
     except DaframeError as error:
         raise DaframeError(f"A model with {type(estimator).__name__} couldn't be saved: {error}") from error
+
+
+def _outermost_classifiers(parts: list[Any]) -> list[Any]:
+    """A classifier within another is fitted with it."""
+    found = [part for part in parts if isinstance(part, BaseEstimator) and not isinstance(part, Method)]
+    found = [part for part in found if is_classifier(part)]
+    inner = {id(held) for part in found for held in objects_in(part) if held is not part}
+    return [part for part in found if id(part) not in inner]
 
 
 def _trial_fit(classifier: Any) -> Any:

@@ -10,16 +10,20 @@ from zipfile import ZipFile
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import get_config
 from sklearn.dummy import DummyClassifier
 from sklearn.preprocessing import FunctionTransformer
 
 from daframe import registry
 from daframe.datasets.new_rows import read_new_rows
+from daframe.encoders import Encoder
 from daframe.errors import DaframeError
 from daframe.experiment import runner
 from daframe.experiment.model_file import FORMAT_1_FILE, FORMAT_FILE, FORMAT_VERSION, MODEL_FILE, load_model, save_model
-from daframe.methods.baselines import ScikitLearn
-from daframe.storage.probe import Probe
+from daframe.experiment.predictor import Predictor
+from daframe.methods.baselines import ScikitLearn, SourceOnly
+from daframe.preparation import Preparation
+from daframe.storage.probe import probes_of
 
 KEPT = Path(__file__).parent / "saved_model"
 
@@ -98,6 +102,7 @@ def test_models_of_every_release_open_and_predict_as_they_did(folder, kept_plugi
     if "skada" in folder.name and find_spec("skada") is None:
         pytest.skip("needs the extra daframe[skada]")
     model = load_model(folder)
+    assert not get_config()["enable_metadata_routing"]
     predicts_as_it_did(model, folder)
     save_model(model, tmp_path)
     predicts_as_it_did(load_model(tmp_path), folder)
@@ -125,11 +130,34 @@ def test_an_edited_plugin_is_noticed(name, edited, function, kept_plugins, tmp_p
             load_model(folder)
 
 
+@pytest.mark.parametrize("kind", ["text", "image"])
+def test_an_edited_encoder_is_noticed(kind, kept_plugins, tmp_path, monkeypatch):
+    @registry.register("encoder", "lengths")
+    class Lengths(Encoder):
+        takes = (kind,)
+
+        def fit(self, values, kind):
+            return self
+
+        def transform(self, values):
+            return np.array([[len(value if kind == "text" else Path(value).read_bytes())] for value in values], float)
+
+    table = rows(0)
+    if kind == "image":
+        table["note"] = np.resize([str(path) for path in sorted(KEPT.glob("format1/images_adaptive/new/*"))], 60)
+    preparation = Preparation(encoder="lengths", kinds={"note": kind})
+    save_model(Predictor(SourceOnly(preprocessor=preparation).fit(table[["size", "note"]], table["label"])), tmp_path)
+    load_model(tmp_path)
+    monkeypatch.setattr(Lengths, "transform", lambda self, values: np.ones((len(values), 1)))
+    with pytest.raises(DaframeError, match="Lengths no longer computes"):
+        load_model(tmp_path)
+
+
 def test_a_model_with_random_answers_is_not_taken_for_an_edited_one():
     X = np.random.default_rng(0).random((20, 2))
     method = ScikitLearn(DummyClassifier(strategy="stratified"), random_state=0).fit(X, X[:, 0] > 0.5)
     method.classifier_.random_state = None
-    assert Probe.of(method) is None
+    assert probes_of(method) == []
 
 
 @pytest.mark.parametrize("foreign", [print, Path, save_model, lambda: 0, FunctionTransformer(json.loads)])

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from lightgbm import LGBMClassifier
+from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
@@ -26,6 +27,7 @@ from sklearn.utils import all_estimators
 
 from daframe import storage
 from daframe.errors import DaframeError
+from daframe.methods.baselines import ScikitLearn
 from daframe.storage import boosters, scikit_learn
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -85,6 +87,12 @@ def test_a_classifier_predicts_the_same(classifier, labels, tmp_path):
     for method in "predict", "predict_proba", "decision_function":
         if hasattr(fitted, method):
             np.testing.assert_allclose(getattr(loaded, method)(X), getattr(fitted, method)(X), rtol=1e-12)
+
+
+def test_a_classifier_fitted_with_metadata_routing(tmp_path):
+    with config_context(enable_metadata_routing=True):
+        fitted = CalibratedClassifierCV(cv=2).fit(X, y)
+        np.testing.assert_allclose(again(fitted, tmp_path).predict_proba(X), fitted.predict_proba(X))
 
 
 def test_lightgbm_keeps_its_categories_and_gaps(tmp_path):
@@ -175,6 +183,7 @@ class Unlisted(ClassifierMixin, BaseEstimator):
         (Unlisted(), "Unlisted, which daframe won't load"),
         (make_pipeline(FunctionTransformer(lambda rows: rows), LOGISTIC), "<lambda>"),
         (lightgbm(linear_tree=True), "linear trees"),
+        (ScikitLearn(lightgbm(linear_tree=True)), "linear trees"),
     ],
 )
 def test_what_cannot_be_stored_is_known_before_the_fit(classifier, cause):
