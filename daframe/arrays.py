@@ -51,7 +51,7 @@ def sample_rows(X: Matrix, limit: int, seed: int | np.random.Generator) -> Matri
 def distinct_rows(X: Matrix) -> tuple[Array, Array]:
     """The first index of each distinct row, and each row's position among those.
 
-    The distinct rows come in an order that depends on their values alone.
+    The distinct rows come in an order that doesn't depend on that of the rows.
     """
     if sparse.issparse(X):
         X = X.tocsr(copy=True)
@@ -63,6 +63,34 @@ def distinct_rows(X: Matrix) -> tuple[Array, Array]:
         rows = np.ascontiguousarray(X + 0.0)  # Adding zero gives −0 the bytes of 0.
         keys = rows.view(np.dtype((np.void, rows.shape[1] * rows.itemsize))).ravel()
     return np.unique(keys, return_index=True, return_inverse=True)[1:]
+
+
+def canonical_rows(X: Matrix) -> tuple[Array, Array]:
+    """`distinct_rows` in an order that constant columns and the order of the columns don't change either.
+
+    A random draw from them is therefore the same. The exception is columns that have the same range and the same sum.
+    """
+    first, group = distinct_rows(X)
+    rows = X[first]
+    low, high = column_limits(rows)
+    widest_first = np.lexsort((np.asarray(rows.sum(axis=0)).ravel(), low - high))
+    varying = widest_first[(high > low)[widest_first]]
+    if not varying.size:
+        return first, group
+    order, position = distinct_rows(rows[:, varying])
+    return first[order], position[group]
+
+
+def column_limits(X: Matrix) -> tuple[Array, Array]:
+    """The least and the greatest value of each column."""
+    return dense(X.min(axis=0)).ravel(), dense(X.max(axis=0)).ravel()
+
+
+def varying_columns(*parts: Matrix | None) -> Array:
+    """A mask of the columns that have more than one value over the parts that are there; of all, if none has."""
+    lows, highs = zip(*(column_limits(part) for part in parts if part is not None), strict=True)
+    varying = np.max(highs, axis=0) > np.min(lows, axis=0)
+    return varying if varying.any() else ~varying
 
 
 def squared_distances(X: Matrix, Y: Matrix) -> Array:

@@ -6,10 +6,11 @@ import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
-from importlib import import_module, metadata, util
+from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any, TypeVar
 
+from daframe import plugin_folder
 from daframe.errors import DaframeError, unknown
 
 #: Each kind's package. It exports the contract under the kind's name, capitalised.
@@ -176,10 +177,11 @@ def discover() -> None:
     """Load the installed packages' entry points and the files in ./plugins, each once."""
     for entry in _entry_points():
         _load(f"{entry.value} (an entry point of {entry.dist.name if entry.dist else 'a package'})", entry.load)
-    for path in sorted(Path("plugins").resolve().glob("*.py")):
-        # The folder's name is common: files of other programs in it are not ours to run.
-        if str(path) not in _loaded and path.is_file() and b"daframe" in path.read_bytes():
-            _load(str(path), partial(_run_file, path))
+    folder = Path("plugins").resolve()
+    for path in sorted(folder.glob("*.py")):
+        if str(path) not in _loaded and plugin_folder.is_plugin_file(path):
+            _importer.serve(folder)
+            _load(str(path), partial(plugin_folder.run_file, path))
 
 
 @cache
@@ -204,12 +206,17 @@ def _load(where: str, load: Callable[[], object]) -> None:
         load()
     except (Exception, SystemExit) as error:
         _broken[where] = f"{type(error).__name__}: {error}"
+        # The plugins of a sound file stay, also if the broken one was the first to import it.
+        sound = _loaded - _broken.keys()
         for found in _plugins.values():
-            found[:] = [plugin for plugin in found if plugin.built_in or id(plugin) in before]
+            found[:] = [plugin for plugin in found if plugin.built_in or id(plugin) in before or plugin.origin in sound]
 
 
-def _run_file(path: Path) -> None:
-    spec = util.spec_from_file_location(f"daframe_plugin_{path.stem.replace('.', '_')}", path)
-    assert spec is not None and spec.loader is not None
-    module = sys.modules[spec.name] = util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+def _import_file(path: Path) -> None:
+    """Load a plugin file that another one imports."""
+    _load(str(path), partial(plugin_folder.run_file, path))
+    if str(path) in _broken:
+        raise ImportError(f"{path.name} failed to load: {_broken[str(path)]}")
+
+
+_importer = plugin_folder.FolderImporter(_import_file)

@@ -5,7 +5,7 @@ from numbers import Integral
 import numpy as np
 from scipy import sparse
 
-from daframe.arrays import Matrix, distinct_rows, sample_rows
+from daframe.arrays import Matrix, canonical_rows, sample_rows
 from daframe.errors import DaframeError, unknown
 from daframe.similarities import Normalised, Precomputed, Similarity
 
@@ -34,7 +34,7 @@ def choose_landmarks(
     check_max_landmarks(limit)
     if is_precomputed(similarity):
         return np.arange(X.shape[1])[:, None]
-    rows = distinct_rows(X)[0]
+    rows = canonical_rows(X)[0]
     if strategy == "kmeans" and len(rows) > limit:
         from sklearn.cluster import KMeans
 

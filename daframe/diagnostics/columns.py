@@ -160,7 +160,7 @@ def compare_columns(
     return pd.DataFrame(rows, columns=names).sort_values("shift", ascending=False, kind="stable", ignore_index=True)
 
 
-def as_frame(X: Matrix, columns: Array) -> pd.DataFrame:
+def numbered_frame(X: Matrix, columns: Array) -> pd.DataFrame:
     """Those columns of a matrix, named x1, x2 and so on."""
     return pd.DataFrame(dense(X[:, columns]), columns=[f"x{column + 1}" for column in columns])
 
@@ -173,7 +173,7 @@ def as_frames(X: Matrix, X_target: Matrix) -> tuple[pd.DataFrame, pd.DataFrame]:
         old, new = (StandardScaler(with_mean=False).fit(rows) for rows in (X, X_target))
         moved = np.abs(old.mean_ - new.mean_) / np.sqrt(old.var_ + new.var_ + np.finfo(float).tiny)
         columns = np.sort(np.argsort(-moved, kind="stable")[:MAX_ARRAY_COLUMNS])
-    return as_frame(X, columns), as_frame(X_target, columns)
+    return numbered_frame(X, columns), numbered_frame(X_target, columns)
 
 
 def histogram(source: pd.Series, target: pd.Series, kind: str, bins: int = 14) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from daframe.arrays import Array, Matrix
+from daframe.arrays import Array, Rows
 from daframe.probabilities import class_scores, fit_class_weights, fit_sharpness, reweigh
 from daframe.stored import stored
 
@@ -43,7 +43,7 @@ class Decision:
     costs: Array | None = None
     unsure_below: float = UNSURE_BELOW
 
-    def probabilities(self, method: Any, X: Matrix) -> Array:
+    def probabilities(self, method: Any, X: Rows) -> Array:
         if self.sharpness is None:
             found = method.predict_proba(X)
         else:
@@ -59,7 +59,7 @@ class Decision:
         """Whether the predictions can differ from the classifier's own."""
         return self.class_weights is not None or self.costs is not None
 
-    def apply(self, method: Any, X: Matrix) -> pd.DataFrame:
+    def apply(self, method: Any, X: Rows) -> pd.DataFrame:
         """`prediction`, a column `probability_<class>` for each class, and `unsure`."""
         probabilities, classes = self.probabilities(method, X), method.classes_
         if self.adjusted:

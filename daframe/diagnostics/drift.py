@@ -10,9 +10,9 @@ from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 
 from daframe.arrays import Array, Matrix, sample_indices, sample_rows
-from daframe.diagnostics.columns import MAX_ARRAY_COLUMNS, MAX_ROWS, Profile, as_frame, gap, kinds_of
+from daframe.diagnostics.columns import MAX_ARRAY_COLUMNS, MAX_ROWS, Profile, gap, kinds_of, numbered_frame
 from daframe.diagnostics.findings import column_name, named
-from daframe.diagnostics.projection import Projection
+from daframe.diagnostics.projection import PrincipalDirections
 from daframe.stored import stored
 from daframe.task import Prepared
 
@@ -31,16 +31,17 @@ class Drift:
 
     names: list[Any]
     columns: list[Profile]
-    projection: Projection
+    projection: PrincipalDirections
     directions: list[Profile]
     texts: list[Any]
 
     @classmethod
-    def fit(cls, rows: Any, prepared: Matrix, kinds: Mapping[Any, str] | None = None) -> "Drift":
+    def fit(cls, rows: Any, prepared: Prepared | Matrix, kinds: Mapping[Any, str] | None = None) -> "Drift":
         """From the target's raw rows (a DataFrame or a matrix) and the same rows as numbers.
 
         `kinds` names a frame's columns to watch, as for `compare_columns`; a column may also be `text`.
         """
+        rows, prepared = _readable(rows, prepared)
         frame = _frame(rows)
         kinds = kinds_of(frame) if kinds is None else kinds
         texts = [name for name, kind in kinds.items() if kind == "text"]
@@ -52,15 +53,12 @@ class Drift:
         fitting, reference = (
             _together(rows, prepared, texts, part) for part in (order[:cut], order[cut:][:REFERENCE_ROWS])
         )
-        projection = Projection.fit(fitting, DIRECTIONS)
+        projection = PrincipalDirections.fit(fitting, DIRECTIONS)
         return cls(list(kinds), columns, projection, _profiles(projection, reference), texts)
 
     def check(self, rows: Any, prepared: Prepared | Matrix) -> list[str]:
         """Sentences on how these rows differ from the target; none for at least 99% of fresh samples of it."""
-        if isinstance(prepared, Prepared):
-            if prepared.unreadable is not None:
-                rows, prepared = rows[prepared.readable], prepared[prepared.readable]
-            prepared = prepared.numbers
+        rows, prepared = _readable(rows, prepared)
         if not prepared.shape[0]:
             return []
         frame, count = _frame(rows), len(self.columns) + len(self.directions)
@@ -88,13 +86,22 @@ class Drift:
         ]
 
 
+def _readable(rows: Any, prepared: Prepared | Matrix) -> tuple[Any, Matrix]:
+    """The raw rows that could be encoded, and their numbers."""
+    if not isinstance(prepared, Prepared):
+        return rows, prepared
+    if prepared.unreadable is None:
+        return rows, prepared.numbers
+    return rows[prepared.readable], prepared.numbers[prepared.readable]
+
+
 def _frame(rows: Any) -> pd.DataFrame:
     """A wide matrix is left to the directions."""
     if isinstance(rows, pd.DataFrame):
         return rows
     if rows.shape[1] > MAX_ARRAY_COLUMNS:
         return pd.DataFrame()
-    return as_frame(sample_rows(rows, MAX_ROWS, 0), np.arange(rows.shape[1]))
+    return numbered_frame(sample_rows(rows, MAX_ROWS, 0), np.arange(rows.shape[1]))
 
 
 def _together(rows: Any, prepared: Matrix, texts: list[Any], chosen: Array) -> Matrix:
@@ -113,6 +120,6 @@ def _together(rows: Any, prepared: Matrix, texts: list[Any], chosen: Array) -> M
     return X
 
 
-def _profiles(projection: Projection, X: Matrix) -> list[Profile]:
+def _profiles(projection: PrincipalDirections, X: Matrix) -> list[Profile]:
     # Equal rows must stay equal whatever the batch, although a product's last digits depend on its shape.
     return [Profile.of(pd.Series(values), "number") for values in projection(X).astype(np.float32).T]

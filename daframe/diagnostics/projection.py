@@ -14,14 +14,14 @@ MAX_COLUMNS = 1000
 
 @stored("plane")
 @dataclass(frozen=True)
-class Projection:
+class PrincipalDirections:
     """Principal directions over the columns that vary most. It is stored with the model."""
 
     columns: Array
     directions: Array
 
     @classmethod
-    def fit(cls, X: Matrix, count: int) -> "Projection":
+    def fit(cls, X: Matrix, count: int) -> "PrincipalDirections":
         """At most `count` directions, fewer if the rows span fewer. Pass a sample: it is made dense."""
         variances = StandardScaler(with_mean=False).fit(X).var_
         columns = np.sort(np.argsort(-variances, kind="stable")[:MAX_COLUMNS])

@@ -9,11 +9,12 @@ import numpy as np
 from daframe import registry
 from daframe.arrays import Array, sample_indices
 from daframe.datasets import Domains
-from daframe.diagnostics.decision import Decision, fit_class_weights, fit_sharpness, fit_unsure_below
+from daframe.diagnostics.decision import Decision, fit_unsure_below
 from daframe.errors import DaframeError
 from daframe.experiment.context import Run
 from daframe.methods import Method
 from daframe.methods.labels import encode, read_by_class, read_shares
+from daframe.probabilities import fit_class_weights, fit_sharpness
 from daframe.task import NO_LABEL, Task
 
 MAX_ROWS = 5000

@@ -12,7 +12,7 @@ from daframe.diagnostics.decision import Decision
 from daframe.diagnostics.drift import Drift
 from daframe.errors import DaframeError
 from daframe.methods import Method
-from daframe.methods.inputs import by_name, count_rows, named
+from daframe.methods.inputs import as_table, by_name, count_rows
 from daframe.preparation import Preparation, Width, as_frame, cells
 from daframe.stored import stored
 from daframe.task import Prepared
@@ -53,8 +53,8 @@ class Predictor:
             return self.preprocessor.conform(rows)
         names = getattr(self.method, "feature_names_in_", None)
         if self.preprocessor is None and names is None:
-            return Width(self.method.n_features_in_, sparse.issparse(rows)).transform(named(rows))
-        return by_name(named(rows), names)
+            return Width(self.method.n_features_in_, sparse.issparse(rows)).transform(as_table(rows))
+        return by_name(as_table(rows), names)
 
     def prepare(self, rows: Rows) -> Prepared:
         """Raw rows as the method computes with them."""

@@ -14,7 +14,7 @@ from daframe.experiment.context import Run
 from daframe.experiment.predictor import Predictor
 from daframe.experiment.result import Result
 from daframe.methods import Method
-from daframe.methods.inputs import named, take_rows
+from daframe.methods.inputs import as_table, take_rows
 from daframe.progress import track
 from daframe.task import Prepared, Task
 
@@ -27,7 +27,7 @@ def load(config: dict[str, Any]) -> Domains:
     parts.check(config)
     with array_output():
         data = registry.make("dataset", config["dataset"]).load(config["seed"])
-    tables = {name: named(getattr(data, name)) for name in ("X", "X_target", "X_test", "X_labelled")}
+    tables = {name: as_table(getattr(data, name)) for name in ("X", "X_target", "X_test", "X_labelled")}
     return labelling.apply(config, replace(data, **tables))
 
 

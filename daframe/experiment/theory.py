@@ -5,7 +5,7 @@ from daframe.divergences.base import MIN_ROWS
 from daframe.errors import SolverError
 from daframe.experiment import theory_bounds, theory_goodness
 from daframe.experiment.context import Run
-from daframe.experiment.theory_sample import Margins, Sample, explain
+from daframe.experiment.theory_sample import Margins, TheoryRows, explain
 from daframe.methods import SimilarityMethod
 
 NEED_A_MODEL = ("goodness/source", "goodness/target", "margin/worst", *theory_bounds.BOUNDS)
@@ -19,7 +19,7 @@ MEANINGS = {
 
 def evaluate(run: Run) -> None:
     """Log `divergence/…` for every method and, for a similarity classifier, `goodness/…`, `margin/…` and `bound/…`."""
-    sample = Sample.of(run)
+    sample = TheoryRows.of(run)
     log_ratio = theory_bounds.divergences(run, sample)
     _distances(run, sample)
     if not isinstance(run.method, SimilarityMethod):
@@ -39,7 +39,7 @@ def _similarity_note(method: SimilarityMethod) -> str:
     return f"The goodness, margins and bounds describe {name}, with which the model predicts."
 
 
-def _distances(run: Run, sample: Sample) -> None:
+def _distances(run: Run, sample: TheoryRows) -> None:
     chosen = run.config.get("divergence") or {"name": "h"}
     for name, spec in {"h": "h", chosen["name"]: chosen}.items():
         metric = f"divergence/{name}"

@@ -9,7 +9,7 @@ from daframe.core import SparseModel
 from daframe.divergences import log_density_ratio
 from daframe.errors import DaframeError
 from daframe.experiment.context import Run
-from daframe.experiment.theory_sample import Margins, Sample, explain
+from daframe.experiment.theory_sample import Margins, TheoryRows, explain
 from daframe.similarities import Gaussian, Laplacian, Linear
 from daframe.similarities.bilinear import Bilinear
 from daframe.similarities.products import ball_factors
@@ -23,7 +23,7 @@ TOO_FEW = "There are too few rows to estimate a density ratio."
 OUTSIDE, RARE = 0.1, 20
 
 
-def divergences(run: Run, sample: Sample) -> Array | None:
+def divergences(run: Run, sample: TheoryRows) -> Array | None:
     """Log the divergences without the indicator. Return log dT/dS at the sample's target rows, if it can be had."""
     try:
         joint, marginal = _densities(run).shifts()
@@ -40,7 +40,7 @@ def divergences(run: Run, sample: Sample) -> Array | None:
     return log_ratio
 
 
-def bounds(run: Run, model: SparseModel, sample: Sample, margins: Margins, log_ratio: Array | None) -> None:
+def bounds(run: Run, model: SparseModel, sample: TheoryRows, margins: Margins, log_ratio: Array | None) -> None:
     """Log the restricted divergences and the bounds, and the table `bound_terms`."""
     found: dict[str, list[Bound]] = {}
     try:
@@ -72,6 +72,7 @@ def largest_decision(model: SparseModel) -> float:
     if type(similarity) in (Gaussian, Laplacian):
         return float(max(coef[coef > 0].sum(), -coef[coef < 0].sum()))
     if type(similarity) in (Linear, Bilinear) and coef.size:
+        landmarks = similarity.used(landmarks) if isinstance(similarity, Bilinear) else landmarks
         pull = landmarks.T @ (coef * ball_factors(landmarks, similarity.radius_))
         return float(
             np.linalg.norm(pull if type(similarity) is Linear else similarity.left_ * (similarity.right_ @ pull))

@@ -12,7 +12,7 @@ from daframe.core.landmarks import is_precomputed
 from daframe.core.space import combine, project
 from daframe.errors import SolverError
 from daframe.experiment.context import Run
-from daframe.experiment.theory_sample import Margins, Sample, explain, margins_of
+from daframe.experiment.theory_sample import Margins, TheoryRows, explain, margins_of
 from daframe.methods import SimilarityMethod
 from daframe.similarities import Similarity
 from daframe.solvers import LAMBDA_FLOOR, Penalised
@@ -24,7 +24,7 @@ NO_LABELS = "The target rows have no labels."
 FORMS = {"01": "share of rows whose margin is below γ", "hinge": "mean hinge loss at γ"}
 
 
-def evaluate(run: Run, method: SimilarityMethod, sample: Sample, margins: Margins) -> None:
+def evaluate(run: Run, method: SimilarityMethod, sample: TheoryRows, margins: Margins) -> None:
     model = method.model_
     _classifier(run, model, margins)
     _draws(run, model)
@@ -166,7 +166,7 @@ def _curves(run: Run, source: Array, target: Array, landmarks: str) -> None:
     run.result.texts["curve/goodness"] = f"The similarity's ε as a function of γ, with {landmarks}."
 
 
-def _equation5(run: Run, sample: Sample, margins: Margins, blocks: Blocks | None) -> None:
+def _equation5(run: Run, sample: TheoryRows, margins: Margins, blocks: Blocks | None) -> None:
     """The terms alone: with d_H in place of d_HΔH, their sum is no bound."""
     result = run.result
     scores = margins.source * signs(sample.y, len(run.task.classes)).T

@@ -28,7 +28,7 @@ def margins_of(scores: Array, y: Array, n_classes: int) -> Array:
 
 
 @dataclass(frozen=True)
-class Sample:
+class TheoryRows:
     """At most MAX_ROWS rows of each domain.
 
     Attributes
@@ -47,7 +47,7 @@ class Sample:
     y_target: Array
 
     @classmethod
-    def of(cls, run: Run) -> "Sample":
+    def of(cls, run: Run) -> "TheoryRows":
         task, labels = run.task, run.y_target
         assert task.X_target is not None
         X, y = task.X, task.y
@@ -64,7 +64,7 @@ class Sample:
 
 @dataclass(frozen=True)
 class Margins:
-    """y h(x) on a `Sample`, one column a binary problem. With γ = 1/‖α‖₁, h is g/γ.
+    """y h(x) on a `TheoryRows`, one column a binary problem. With γ = 1/‖α‖₁, h is g/γ.
 
     Attributes
     ----------
@@ -82,7 +82,7 @@ class Margins:
     target_scores: Array
 
     @classmethod
-    def of(cls, run: Run, method: SimilarityMethod, sample: Sample) -> "Margins":
+    def of(cls, run: Run, method: SimilarityMethod, sample: TheoryRows) -> "Margins":
         n_classes, held_out = len(run.task.classes), None
         if folds := getattr(method, "held_out_", None):
             rows, scores = folds

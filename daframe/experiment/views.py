@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.metrics import pairwise_distances_argmin_min
 
 from daframe.arrays import Array, Matrix, dense, sample_indices, stack
-from daframe.diagnostics.projection import Projection
+from daframe.diagnostics.projection import PrincipalDirections
 from daframe.experiment.context import Run
 from daframe.methods import SimilarityMethod
 from daframe.similarities import Precomputed
@@ -61,7 +61,7 @@ def _placing(run: Run, sample: Matrix) -> Callable[[Matrix], Array]:
         shading = "Shading shows the class that the model gives to each point of the plane. "
         texts["projection"] = shading + rings if _is_a_plane(run.task) else rings
         return dense
-    projection = Projection.fit(sample, 2)
+    projection = PrincipalDirections.fit(sample, 2)
     texts["projection/x"], texts["projection/y"] = "first principal direction", "second principal direction"
     texts["projection"] = (
         f"A sample of each domain, flattened to the two directions in which the rows vary most. Classes that overlap "

@@ -12,7 +12,7 @@ from daframe.arrays import Array, Matrix, require_memory, sample_rows, squared_d
 from daframe.errors import DaframeError
 
 #: Rows → their similarities to the landmarks.
-Projection = Callable[[Matrix], Array]
+ToSimilarities = Callable[[Matrix], Array]
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Matcher(BaseEstimator, ABC):
     draws: int = 1
 
     @abstractmethod
-    def __call__(self, X: Matrix, X_target: Matrix, project: Projection, rng: np.random.Generator) -> Pairs:
+    def __call__(self, X: Matrix, X_target: Matrix, project: ToSimilarities, rng: np.random.Generator) -> Pairs:
         """Pair rows of the source with rows of the target."""
 
 
@@ -56,7 +56,7 @@ class SubsetMatcher(Matcher):
     def match(self, costs: Array, rng: np.random.Generator) -> tuple[Array, Array, Array | None]:
         """The pairs' row indices, column indices and weights (or None) in the matrix of costs."""
 
-    def __call__(self, X: Matrix, X_target: Matrix, project: Projection, rng: np.random.Generator) -> Pairs:
+    def __call__(self, X: Matrix, X_target: Matrix, project: ToSimilarities, rng: np.random.Generator) -> Pairs:
         sizes = self.size, self.size if self.target_size is None else self.target_size
         if not all(isinstance(size, Integral) and size > 0 for size in sizes):
             raise DaframeError(f"matcher.size and matcher.target_size must be positive whole numbers, not {sizes}.")

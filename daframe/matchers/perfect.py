@@ -4,7 +4,7 @@ import numpy as np
 
 from daframe.arrays import Array, Matrix, sample_indices
 from daframe.errors import DaframeError
-from daframe.matchers.base import Matcher, Pairs, Projection
+from daframe.matchers.base import Matcher, Pairs, ToSimilarities
 from daframe.registry import register
 
 
@@ -27,7 +27,7 @@ class Perfect(Matcher):
         self.size = size
         self.draws = draws
 
-    def __call__(self, X: Matrix, X_target: Matrix, project: Projection, rng: np.random.Generator) -> Pairs:
+    def __call__(self, X: Matrix, X_target: Matrix, project: ToSimilarities, rng: np.random.Generator) -> Pairs:
         if self.pairs is None:
             raise DaframeError("The perfect matcher needs the true pairs: Perfect(pairs=(rows, images)).")
         rows = sample_indices(len(self.pairs[0]), self.size, rng)

@@ -15,7 +15,7 @@ from daframe.arrays import Array, Matrix, array_output
 from daframe.core import SparseModel
 from daframe.errors import DaframeError
 from daframe.methods import routing
-from daframe.methods.inputs import by_name, check_lengths, check_readable, is_numeric, named, stack_raw
+from daframe.methods.inputs import as_table, by_name, check_lengths, check_readable, is_numeric, stack_raw
 from daframe.methods.labels import as_labels, encode, encode_as, row_weights
 from daframe.methods.tasks import Labelled, build_task, with_layouts
 from daframe.preparation import Preparation
@@ -109,7 +109,7 @@ class Method(ClassifierMixin, BaseEstimator, ABC):
         """The first half of `fit`: check its arguments, fit the preprocessor and set `classes_`."""
         if y is None:
             raise DaframeError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        X, X_target, X_labelled = map(named, (X, X_target, X_labelled))
+        X, X_target, X_labelled = map(as_table, (X, X_target, X_labelled))
         y = as_labels(y)
         check_lengths(X, y, X_labelled, y_labelled, sources)
         classes, indices = encode(y, y_labelled)
@@ -149,7 +149,7 @@ class Method(ClassifierMixin, BaseEstimator, ABC):
             return rows
         if self._fitting:  # A `_fit` that calls `predict` hands it the task's rows, which are prepared already.
             return Prepared(rows, rows)
-        rows = named(rows)
+        rows = as_table(rows)
         if isinstance(self.preprocessor_, Preparation):
             with array_output():
                 return self.preprocessor_.prepare(rows, domain)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Integral, Real
 from pkgutil import resolve_name
 from typing import Any
 
@@ -9,11 +10,12 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_classifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
-from daframe.arrays import Array, Matrix, array_output, dense, stack
+from daframe.arrays import Array, Matrix, array_output, dense, stack, varying_columns
 from daframe.errors import DaframeError
 from daframe.methods.base import Method
 from daframe.methods.labels import class_index, class_weights
@@ -23,6 +25,8 @@ from daframe.stored import stored
 from daframe.task import Task, oracle_indices
 
 FOLDS = 5
+#: A column's deviation spans at least this many folds' widths, so that near rows fall in unrelated folds.
+HASH_STRETCH = 1000
 
 
 @stored("linear_model")
@@ -37,8 +41,12 @@ class LinearModel:
 def _fit_logistic(C: float, X: Matrix, y: Array, weights: Array) -> LinearModel:
     if not 0 < C < np.inf:
         raise DaframeError(f"C must be a positive number, not {C!r}.")
-    fitted = LogisticRegression(C=C, max_iter=1000).fit(X, y, weights)
-    return LinearModel(fitted.coef_, fitted.intercept_)
+    # The best weight for a constant column is 0, which the optimiser only approaches.
+    varying = varying_columns(X)
+    fitted = LogisticRegression(C=C, max_iter=1000).fit(X if varying.all() else X[:, varying], y, weights)
+    coef = np.zeros((len(fitted.coef_), X.shape[1]))
+    coef[:, varying] = fitted.coef_
+    return LinearModel(coef, fitted.intercept_)
 
 
 def _logits(model: LinearModel, X: Matrix) -> Array:
@@ -105,8 +113,7 @@ class TargetOracle(Method):
             raise DaframeError("target_oracle needs X_target, and y_target with one label for each of its rows.")
         if y.max() < 0:
             raise DaframeError("target_oracle needs target labels, and no target row has a class of the source.")
-        direction = np.random.default_rng(task.seed).normal(size=task.X.shape[1])
-        self.hash_ = 1000 * direction / (np.std(task.X_target @ direction) or 1)
+        self.hash_ = _hash_direction(task.X_target, task.seed)
         folds = self._folds(task.X_target)
         # One all but weightless source row a class lets every fold's model score every class.
         tokens = np.unique(task.y, return_index=True)[1]
@@ -125,6 +132,13 @@ class TargetOracle(Method):
         return scores[self._folds(X), np.arange(X.shape[0])]
 
 
+def _hash_direction(X: Matrix, seed: int) -> Array:
+    """A direction along which the rows are far apart. Each column's part depends on its own values alone."""
+    scaler = StandardScaler(with_mean=False).fit(X)
+    stretch = HASH_STRETCH * (1 + np.random.default_rng(seed).random())
+    return varying_columns(X) * stretch / scaler.scale_
+
+
 @register("method", "sklearn")
 class ScikitLearn(Method):
     """Any scikit-learn classifier, fitted to the labelled rows without adaptation.
@@ -135,7 +149,14 @@ class ScikitLearn(Method):
         The import path of a classifier's class, or a classifier.
     params : mapping or None
         Its parameters. Its `random_state` is the run's seed unless it is set.
+
+    Attributes
+    ----------
+    columns_ : array or None
+        If constant columns are left out, a mask of the others. They would change a kernel's default width, for one.
     """
+
+    columns_: Array | None = None
 
     def __init__(
         self,
@@ -185,7 +206,12 @@ class ScikitLearn(Method):
         self.classifier_ = classifier = self.build()
         if classifier.get_params().get("random_state", 0) is None:
             classifier.set_params(random_state=task.seed)
+        if isinstance(self.classifier, str) and classifier.get_params().get("decision_function_shape") == "ovr":
+            # Left alone, an SVM gives tied votes to the class whose name sorts first.
+            classifier.set_params(break_ties=(self.params or {}).get("break_ties", True))
         classifier.set_params(**_as_indices(classifier.get_params(), task))
+        varying = varying_columns(task.X, task.X_target)
+        self.columns_ = None if varying.all() or _may_name_columns(classifier) else varying
         weighted = {} if np.all(task.weights == 1) else {"sample_weight": task.weights}
         if weighted and not has_fit_parameter(classifier, "sample_weight"):
             raise DaframeError(f"{type(classifier).__name__} takes no sample weights, so no class_weight either.")
@@ -195,10 +221,23 @@ class ScikitLearn(Method):
             raise DaframeError(f"{type(classifier).__name__} can't be fitted: {error}") from error
 
     def _accepted(self, X: Matrix) -> Matrix:
+        X = X if self.columns_ is None else X[:, self.columns_]
         return X if get_tags(self.classifier_).input_tags.sparse else dense(X)
 
     def _decide(self, X: Matrix) -> Array:
         return decision_values(self.classifier_, self._accepted(X))
+
+
+def _may_name_columns(classifier: Any) -> bool:
+    """Whether a parameter may refer to columns by position or count them, so that all must stay where they are."""
+    params = classifier.get_params(deep=False)
+    if get_tags(classifier).input_tags.pairwise:
+        return True
+    return any(
+        not isinstance(value, str | Real | None) or ("feature" in name and isinstance(value, Integral))
+        for name, value in params.items()
+        if name != "class_weight"
+    )
 
 
 def _as_indices(params: Mapping[str, Any], task: Task) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from daframe.task import Prepared
 MAX_LISTED = 8
 
 
-def named(rows: Rows) -> Rows:
+def as_table(rows: Rows) -> Rows:
     """Any named table as a pandas frame, and other input unchanged.
 
     Names become text, which is all that scikit-learn keeps track of. Columns that are only numbered from 0, in any

@@ -14,7 +14,7 @@ from scipy import sparse
 
 from daframe.arrays import Array, Rows, dense, sample_rows
 from daframe.errors import DaframeError
-from daframe.methods.inputs import is_numeric, named
+from daframe.methods.inputs import as_table, is_numeric
 
 #: The leading columns that are examined. Transformers treat columns alike, so a few tell as much as all.
 MAX_COLUMNS = 30
@@ -54,7 +54,7 @@ def check_same_scale(X: Rows, X_target: Rows, X_labelled: Rows) -> None:
     """Refuse target rows that visibly lack a transformation which the source has had, and warn if they may."""
     for name, rows in (("X_target", X_target), ("X_labelled", X_labelled)):
         if rows is not None:
-            _compare(named(X), named(rows), name)
+            _compare(as_table(X), as_table(rows), name)
 
 
 def _compare(X: Rows, rows: Rows, name: str) -> None:

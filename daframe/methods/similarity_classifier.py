@@ -14,7 +14,7 @@ from daframe.core.parallel import count_workers
 from daframe.core.space import check_rows
 from daframe.errors import DaframeError, unknown
 from daframe.methods.base import SimilarityMethod
-from daframe.methods.tuning.grid import Grid
+from daframe.methods.tuning.grid import PenaltyGrid
 from daframe.methods.tuning.path import Direction, Path
 from daframe.methods.tuning.search import search, tuning_sample
 from daframe.registry import make, name_of, register
@@ -41,6 +41,9 @@ class SimilarityClassifier(SimilarityMethod):
         With "precomputed", X holds the similarities, one column a landmark.
     lam, pair_weight : float, list or None
         λ and C. The validator chooses from a list, or from a grid relative to the data if None.
+    pair_share : float, list or None
+        C relative to the data, where `pair_weight` is None: what the pairs add to the average landmark's penalty, as a
+        share of the least λ that leaves no landmark. None is 0.03 and 0.2.
     margin : float, list or None
         γ. If set, ‖α‖₁ ≤ 1/γ replaces the penalty (Problem 3).
     matcher : str, mapping, Matcher or None
@@ -83,6 +86,7 @@ class SimilarityClassifier(SimilarityMethod):
         margin: Values = None,
         matcher: Any = None,
         pair_weight: Values = None,
+        pair_share: Values = None,
         validator: Any = "auto",
         scoring: str = "accuracy",
         landmarks: str = "random",
@@ -99,6 +103,7 @@ class SimilarityClassifier(SimilarityMethod):
         self.margin = margin
         self.matcher = matcher
         self.pair_weight = pair_weight
+        self.pair_share = pair_share
         self.validator = validator
         self.scoring = scoring
         self.landmarks = landmarks
@@ -118,8 +123,9 @@ class SimilarityClassifier(SimilarityMethod):
             raise unknown("scoring", self.scoring, SCORINGS)
         if not isinstance(self.max_tuning_rows, Integral) or self.max_tuning_rows < 2:
             raise DaframeError(f"max_tuning_rows must be a whole number above 1, not {self.max_tuning_rows!r}.")
-        if self.matcher is None and self.pair_weight is not None:
-            raise DaframeError("pair_weight weighs a matcher's pairs, and there is no matcher. Set matcher=hungarian.")
+        for key in ("pair_weight", "pair_share"):
+            if self.matcher is None and getattr(self, key) is not None:
+                raise DaframeError(f"{key} weighs a matcher's pairs, and there is no matcher. Set matcher=hungarian.")
         if self.margin is not None and (self.lam is not None or self.matcher is not None):
             other = "lam" if self.matcher is None else name_of(make("matcher", self.matcher))
             raise DaframeError(f"margin (Problem 3) has no penalty, so it can't be used with {other}.")
@@ -130,12 +136,14 @@ class SimilarityClassifier(SimilarityMethod):
         similarity, solver = as_similarity(self.similarity), make("solver", self.solver)
         check_rows(similarity, task.X, task.X_target)
         pairing = None if self.matcher is None else Pairing(make("matcher", self.matcher), task)
-        grid = Grid.of(self.lam, self.pair_weight, self.margin, pairing.matcher.draws if pairing else None)
+        grid = PenaltyGrid.of(
+            self.lam, self.pair_weight, self.pair_share, self.margin, pairing.matcher.draws if pairing else None
+        )
         variants = similarity.variants(task)
         validator = self._validator(task, choice=len(variants) > 1 or not grid.single)
-        for part in ([pairing.matcher] if pairing else []) + [validator] * validator.needs_target:
-            if task.X_target is None:
-                raise DaframeError(f"{name_of(part)} needs unlabelled target rows: call fit(X, y, X_target=...).")
+        if task.X_target is None and (pairing or validator.needs_target):
+            part = pairing.matcher if pairing else validator
+            raise DaframeError(f"{name_of(part)} needs unlabelled target rows: call fit(X, y, X_target=...).")
 
         landmarks = self._landmarks(task.X, similarity, task.seed)
         self.similarity_ = variants[0]
@@ -165,7 +173,7 @@ class SimilarityClassifier(SimilarityMethod):
         task: Task,
         variants: list[Similarity],
         landmarks: Matrix,
-        grid: Grid,
+        grid: PenaltyGrid,
         pairing: Pairing | None,
         solver: Solver,
         validator: Validator,

@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 
-from daframe.arrays import Array, Matrix, dense, require_memory
+from daframe.arrays import Array, Matrix, dense, require_memory, varying_columns
 from daframe.errors import DaframeError, unknown
 from daframe.methods.base import Method
 from daframe.methods.baselines import decision_values
@@ -87,6 +87,9 @@ class Skada(Method):
         "skada._subspace.TransferComponentAnalysisAdapter",
     )
 
+    #: A mask of the columns that aren't constant. The others would change SVC's width, and make covariances singular.
+    columns_: Array | None = None
+
     def __init__(
         self,
         adapter: str = "LinearOTMapping",
@@ -125,7 +128,9 @@ class Skada(Method):
         n, n_target, width = *(X.shape[0] for X in (task.X, task.X_target)), task.X.shape[1]
         pairwise = 0 if self.adapter in ("LinearOTMapping", "CORAL", "SubspaceAlignment") else (n + n_target) ** 2
         require_memory(4 * ((n + n_target + width) * width + pairwise), "method=skada", "Use fewer rows or columns.")
-        X, y = np.vstack([dense(task.X), dense(task.X_target)]), np.append(task.y, np.full(n_target, HIDDEN))
+        self.columns_ = varying_columns(task.X, task.X_target)
+        X = np.vstack([dense(task.X), dense(task.X_target)])[:, self.columns_]
+        y = np.append(task.y, np.full(n_target, HIDDEN))
         domains = np.repeat([SOURCE, TARGET], [n, n_target])
         with _skada() as skada:
             try:
@@ -144,7 +149,7 @@ class Skada(Method):
         if "n_components" in grid:
             grid["n_components"] = list(dict.fromkeys(min(count, X.shape[1]) for count in grid["n_components"]))
         first = {key: values[0] for key, values in grid.items()}
-        classifier = SVC() if self.classifier == "svc" else LogisticRegression(max_iter=1000)
+        classifier = SVC(break_ties=True) if self.classifier == "svc" else LogisticRegression(max_iter=1000)
         classifier.set_params(C=first.pop("C")).set_fit_request(sample_weight=True).set_score_request(
             sample_weight=True
         )
@@ -170,7 +175,7 @@ class Skada(Method):
         return pipeline.set_params(**search.best_params_)
 
     def _decide(self, X: Matrix) -> Array:
-        X = dense(X)
+        X = dense(X if self.columns_ is None else X[:, self.columns_])
         if self.adapter_ is not None:
             with _skada():
                 X = self.adapter_.transform(X, sample_domain=np.full(len(X), TARGET))

@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy.optimize import minimize
 
-from daframe.arrays import Array, Matrix
+from daframe.arrays import Array, Matrix, varying_columns
 from daframe.errors import DaframeError, SolverError
 from daframe.registry import register
 from daframe.similarities.base import Similarity
@@ -38,9 +38,12 @@ class Bilinear(Similarity):
     ----------
     left_, right_ : arrays of shape (d,)
         A is their outer product.
+    columns_ : array or None
+        If some columns were constant in both domains, a mask of the others, to which A applies.
     """
 
     supervised: ClassVar[bool] = True
+    columns_: Array | None = None
 
     def __init__(self, margin: float | None = None, beta: float = 0.01) -> None:
         self.margin = margin
@@ -50,21 +53,29 @@ class Bilinear(Similarity):
         for name, value in ("beta", self.beta), ("margin", 1 if self.margin is None else self.margin):
             if not (isinstance(value, Real) and 0 < float(value) < np.inf):
                 raise DaframeError(f"similarity.{name} must be a positive number, not {value!r}.")
-        self.radius_ = radius_of(task.X)
+        varying = varying_columns(task.X, task.X_target)
+        self.columns_ = None if varying.all() else varying
+        X = self.used(task.X)
+        self.radius_ = radius_of(X)
         costs, signs = task.weights / task.weights.sum(), np.where(task.y > 0, 1.0, -1.0)
-        mean = task.X.T @ (costs * signs) / self.radius_
+        mean = X.T @ (costs * signs) / self.radius_
         norm = float(np.linalg.norm(mean))
         self.left_ = self.right_ = np.zeros_like(mean)
         if norm > NO_MEAN:
-            margin = self.margin or natural_margin(task.X @ mean / self.radius_, costs)
-            self.left_ = _svm_in_ball(task.X, signs * norm / (self.radius_ * margin), costs, self.beta)
+            margin = self.margin or natural_margin(X @ mean / self.radius_, costs)
+            self.left_ = _svm_in_ball(X, signs * norm / (self.radius_ * margin), costs, self.beta)
             self.right_ = mean / norm
         return self
 
     def __call__(self, X: Matrix, landmarks: Matrix) -> Matrix:
         return np.outer(self._along(X, self.left_), self._along(landmarks, self.right_))
 
+    def used(self, X: Matrix) -> Matrix:
+        """The rows without the constant columns, which would act as an intercept and change the radius."""
+        return X if self.columns_ is None else X[:, self.columns_]
+
     def _along(self, X: Matrix, direction: Array) -> Array:
+        X = self.used(X)
         return X @ direction * ball_factors(X, self.radius_)
 
 

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.metrics.pairwise import manhattan_distances
 
-from daframe.arrays import Array, Matrix, distinct_rows, sample_rows, squared_distances
+from daframe.arrays import Array, Matrix, canonical_rows, sample_rows, squared_distances
 from daframe.errors import DaframeError
 from daframe.registry import register
 from daframe.similarities.base import Similarity
@@ -60,7 +60,7 @@ class Decaying(Similarity):
     def _widths(self, task: Task) -> list[float]:
         if self.width is not None:
             return self._given()
-        rows = task.X[sample_rows(distinct_rows(task.X)[0], ROWS_FOR_WIDTH, seed=0)]
+        rows = task.X[sample_rows(canonical_rows(task.X)[0], ROWS_FOR_WIDTH, seed=0)]
         distances = self.distances(rows, rows)
         apart = distances[np.triu_indices(len(distances), k=1)]
         apart = apart[apart > 0]

@@ -10,7 +10,7 @@ from daframe.arrays import Array
 from daframe.errors import DaframeError
 from daframe.theory.bounds import Bound, lemma1_chi2, lemma1_l1
 from daframe.theory.good import hinge
-from daframe.theory.grid import DEPTH, Grid, LogDensity, cover
+from daframe.theory.grid import DEPTH, LogDensity, Quadrature, cover
 from daframe.theory.shift import Shift, shift_from_ratio
 
 
@@ -120,7 +120,7 @@ class Densities:
 _cover = lru_cache(maxsize=24)(cover)
 
 
-def _grid(densities: Densities, depth: float) -> Grid:
+def _grid(densities: Densities, depth: float) -> Quadrature:
     grid = _cover(densities.source, densities.target, densities.noise, densities.reach, densities.resolution, depth)
     if grid is None:
         raise DaframeError(f"Noise of {densities.noise:g} is too fine to integrate: see the estimate.")
@@ -137,6 +137,6 @@ def _shifts(densities: Densities) -> tuple[Shift, Shift]:
     return joint, marginal
 
 
-def _both(grid: Grid) -> list[Shift]:
+def _both(grid: Quadrature) -> list[Shift]:
     sides = (grid.source, grid.target), (np.logaddexp(*grid.source.T), np.logaddexp(*grid.target.T))
     return [shift_from_ratio(target - source, None, target) for source, target in sides]

@@ -20,7 +20,7 @@ MAX_CELLS = 400_000
 
 
 @dataclass(frozen=True)
-class Grid:
+class Quadrature:
     """The centres of square cells, with the logarithm of each cell's mass: one column a label.
 
     Attributes
@@ -47,18 +47,18 @@ class Grid:
         outside = max(1 - masses.sum(), np.exp(-DEPTH))
         return float(parts.sum()), float(np.abs(coarse - parts.sum()).max() + outside * largest)
 
-    def refined(self, source: LogDensity, target: LogDensity, factor: int) -> "Grid":
+    def refined(self, source: LogDensity, target: LogDensity, factor: int) -> "Quadrature":
         """The cells that hold the target's mass, each cut into factor × factor."""
         if factor == 1:
             return self
         step = self.step / factor
         points = _split(self.points[self.target.max(axis=1) > self.target.max() - DEPTH], step, factor)
-        return Grid(points, step, source(points) + 2 * np.log(step), target(points) + 2 * np.log(step), np.inf)
+        return Quadrature(points, step, source(points) + 2 * np.log(step), target(points) + 2 * np.log(step), np.inf)
 
 
 def cover(
     source: LogDensity, target: LogDensity, noise: float, reach: float, resolution: float, depth: float
-) -> Grid | None:
+) -> Quadrature | None:
     """The cells that hold either domain's mass, or where a χ² integrand is within e^−depth of its peak.
 
     None if that takes more than MAX_CELLS.
@@ -83,7 +83,7 @@ def cover(
         has_mass = np.minimum(z_source[:, 2], z_target[:, 2]) - radius < np.sqrt(2 * DEPTH)
         keep = has_mass | (highest > floors).any(axis=1)
         points = points[keep]
-    return Grid(points, step, logs[0][keep] + 2 * np.log(step), logs[1][keep] + 2 * np.log(step), floors[0])
+    return Quadrature(points, step, logs[0][keep] + 2 * np.log(step), logs[1][keep] + 2 * np.log(step), floors[0])
 
 
 def _split(points: Array, step: float, factor: int) -> Array:

@@ -1,24 +1,21 @@
 """What made a result: the code, the libraries and the commit."""
 
 import hashlib
-import inspect
 import json
 import platform
 import shutil
 import subprocess
 import sys
-import sysconfig
 import uuid
 from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from daframe import registry
+from daframe.tracking.sources import PACKAGE, source_files
 
-PACKAGE = Path(__file__).resolve().parents[1]
 LIBRARIES = ("daframe", "numpy", "scipy", "scikit-learn", "pandas", "highspy", "cvxpy", "numba", "mlflow")
 #: Keys that change where a result goes or how soon it comes, but not the result.
 INCIDENTAL = ("name", "output_dir", "n_jobs", "rerun", "study")
@@ -97,22 +94,7 @@ def _plugin_digest(cls: type) -> str:
     module = sys.modules.get(cls.__module__)
     if module is None or not getattr(module, "__file__", None):
         return uuid.uuid4().hex  # A class from a notebook has no source to compare, so it matches only itself.
-    package = getattr(sys.modules[cls.__module__.partition(".")[0]], "__path__", [])
-    files = {path for folder in package for path in Path(folder).rglob("*.py")}
-    _add_imported(module, files, set())
-    return digest(_file_digests(files))
-
-
-def _add_imported(module: ModuleType, files: set[Path], seen: set[str]) -> None:
-    """The module's file, and those of the user's own modules that it imports, such as a helper beside it."""
-    seen.add(module.__name__)
-    files.add(Path(str(module.__file__)))
-    installed = (str(PACKAGE), *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
-    for value in list(vars(module).values()):
-        other = inspect.getmodule(value)
-        file = getattr(other, "__file__", None)
-        if other and file and other.__name__ not in seen and not any(map(Path(file).is_relative_to, installed)):
-            _add_imported(other, files, seen)
+    return digest(_file_digests(source_files(module)))
 
 
 def _file_digests(files: set[Path]) -> list[str]:

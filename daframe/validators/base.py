@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 
-from daframe.arrays import Array, distinct_rows
+from daframe.arrays import Array, canonical_rows
 from daframe.errors import DaframeError
 from daframe.task import Task, decide, signs
 from daframe.validators.scoring import Scoring
@@ -57,9 +58,10 @@ def folds_of(task: Task, n_folds: int) -> list[Array]:
     """
     if n_folds not in range(2, 101):
         raise DaframeError(f"validator.folds must be a whole number from 2 to 100, not {n_folds!r}.")
-    first, group = distinct_rows(task.X)
+    first, group = canonical_rows(task.X)
     shuffled = np.random.default_rng(task.seed).permutation(len(first))
-    by_class = shuffled[np.argsort(task.y[first][shuffled], kind="stable")]
+    # The classes are numbered as they appear, so that their names play no part.
+    by_class = shuffled[np.argsort(pd.factorize(task.y[first][shuffled])[0], kind="stable")]
     fold = np.argsort(by_class)[group] % n_folds if len(first) > 1 else np.arange(len(group)) % n_folds
     return [np.flatnonzero(fold == each) for each in np.unique(fold)]
 

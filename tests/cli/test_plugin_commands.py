@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from daframe.cli.plugins import overrides_for
 from daframe.registry import KINDS
 
 CAUCHY = Path(__file__).parents[2] / "plugins" / "cauchy.py"
@@ -54,3 +55,11 @@ def test_two_plugins_of_one_name_are_an_error_that_names_both(bare_lab):
     for line in ["method=sf", "similarity=cauchy"], ["plugins"]:
         code, _, err = bare_lab(*line)
         assert code == 1 and "first.py" in err and "second.py" in err
+
+
+@pytest.mark.usefixtures("no_figures")
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_command_that_new_prints_names_the_plugin_in_a_valid_config(bare_lab, kind):
+    overrides = overrides_for(kind, "my_own")
+    assert bare_lab.ok("plugins", "new", kind, "my_own").endswith(f"daframe {overrides}\n")
+    assert "my_own" in bare_lab.ok(*overrides.split(), "--cfg")

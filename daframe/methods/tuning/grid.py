@@ -1,6 +1,6 @@
 """The candidate penalties of a similarity classifier."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,30 +13,28 @@ from daframe.errors import DaframeError
 LAM_SHARES = (0.01, 0.1, 0.03, 0.003)
 #: With pairs, which add a penalty of their own.
 PAIRED_LAM_SHARES = (0.01,)
-#: Default values of C, as the share of `Design.scale` that the pairs add to the average landmark's penalty.
+#: Default values of `pair_share`: what the pairs add to the average landmark's penalty, as a share of `Design.scale`.
 PAIR_SHARES = (0.03, 0.2)
-#: Two classes in few columns need only the handful of landmarks that a strong C leaves. No weak C is offered there,
-#: because reverse validation favours one that fits the source and doesn't adapt.
-STRONG_PAIR_SHARES = (0.2, 0.4)
-FEW_COLUMNS = 5
 
 
 @dataclass(frozen=True)
-class Grid:
+class PenaltyGrid:
     """The values that the user gave; None stands for defaults relative to the data. `draws` is 0 without pairs."""
 
     lams: list[float] | None
     pair_weights: list[float] | None
+    pair_shares: Sequence[float]
     margins: list[float] | None
     draws: int
 
     @classmethod
-    def of(cls, lam: Any, pair_weight: Any, margin: Any, draws: int | None) -> "Grid":
+    def of(cls, lam: Any, pair_weight: Any, pair_share: Any, margin: Any, draws: int | None) -> "PenaltyGrid":
         if draws is not None and draws not in range(1, 10_001):
             raise DaframeError(f"matcher.draws must be a whole number from 1 to 10,000, not {draws!r}.")
         return cls(
             _numbers("lam", lam),
             _numbers("pair_weight", pair_weight, zero=True),
+            _numbers("pair_share", pair_share, zero=True) or PAIR_SHARES,
             _numbers("margin", margin),
             draws or 0,
         )
@@ -44,7 +42,9 @@ class Grid:
     @property
     def single(self) -> bool:
         """Whether there is nothing to choose."""
-        axes = [self.margins or self.lams, *([self.pair_weights, range(self.draws)] if self.draws else [])]
+        axes: list[Sequence[float] | None] = [self.margins or self.lams]
+        if self.draws:
+            axes += [self.pair_weights or self.pair_shares, range(self.draws)]
         return all(axis is not None and len(axis) == 1 for axis in axes)
 
     def penalties(self, design: Design) -> Iterator[Penalty]:
@@ -59,7 +59,7 @@ class Grid:
             Penalty(lam, weight, draw)
             for draw in range(self.draws)
             for lam in lams
-            for weight in self.pair_weights or _pair_weights(design, draw)
+            for weight in self.pair_weights or _pair_weights(design, draw, self.pair_shares)
         )
 
     def for_more_rows(self, penalty: Penalty, ratio: float) -> Penalty:
@@ -69,10 +69,8 @@ class Grid:
         return replace(penalty, lam=lam, pair_weight=pair_weight * (1 if self.pair_weights else growth))
 
 
-def _pair_weights(design: Design, draw: int) -> list[float]:
+def _pair_weights(design: Design, draw: int, shares: Sequence[float]) -> list[float]:
     gap = float(np.mean(design.gaps(draw)))
-    simple = len(design.task.classes) == 2 and design.task.X.shape[1] <= FEW_COLUMNS
-    shares = STRONG_PAIR_SHARES if simple else PAIR_SHARES
     return [share * design.scale / gap for share in shares] if gap > 0 else [0.0]
 
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from daframe.arrays import Array, sample_rows
 from daframe.core import map_threads
 from daframe.core.design import Penalty
 from daframe.errors import DaframeError
-from daframe.methods.tuning.grid import Grid
+from daframe.methods.tuning.grid import PenaltyGrid
 from daframe.methods.tuning.path import Path, PathCandidate
 from daframe.similarities import Normalised, Similarity
 from daframe.task import Task
@@ -43,7 +44,11 @@ class Trial:
 
 
 def search(
-    variants: list[Similarity], path_of: Callable[[Similarity], Path], grid: Grid, judge: Judge, n_jobs: int | None
+    variants: list[Similarity],
+    path_of: Callable[[Similarity], Path],
+    grid: PenaltyGrid,
+    judge: Judge,
+    n_jobs: int | None,
 ) -> list[Trial]:
     """All trials, in the order of preference."""
 
@@ -68,7 +73,8 @@ def tuning_sample(task: Task, limit: int) -> tuple[Array, Task]:
     rows = np.arange(len(task.y))
     if len(rows) > limit:
         rng = np.random.default_rng(task.seed)
-        classes = [np.flatnonzero(task.y == k) for k in range(len(task.classes))]
+        # In the order in which the classes appear, so that their names don't change the draw.
+        classes = [np.flatnonzero(task.y == k) for k in pd.unique(task.y)]
         drawn = [sample_rows(each, max(LEAST_ROWS, limit * len(each) // len(rows)), rng) for each in classes]
         rows = np.sort(np.concatenate(drawn))
     target = None if task.X_target is None else sample_rows(task.X_target, limit, task.seed)
