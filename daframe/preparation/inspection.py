@@ -1,33 +1,200 @@
 """Finding the dirty columns of the training tables, and what to do about each."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from daframe.arrays import Array
-from daframe.preparation.measurements import Repair
+from daframe.preparation import outliers
+from daframe.preparation.leaks import find_leaks
+from daframe.preparation.measurements import Repair, as_numbers
+from daframe.preparation.samples import MIN_ROWS, Correlations, Samples, Values
+from daframe.preparation.units import find_conversions, have_one_shape
 
 #: The kinds of finding after which the user has to look at the data before relying on the result.
 SERIOUS = ("leak", "suspected_leak", "lost")
-#: The share of target rows without a value above which a column is given up.
+#: A column is given up if this share of the target's rows has no value, or a category that the source lacks.
 LOST = 0.8
+#: The share of the target beyond the source's range at which numbers don't overlap, and dates, whose trends rarely last.
+APART, APART_DATES = 0.98, 0.5
+#: If more of the columns than this are apart, the domain moved as a whole, which is for the method to undo.
+MOST = 2 / 3
+#: A serial number rises, or falls, in this share of the steps from row to row.
+MONOTONE = 0.95
 
 
-@dataclass
 class Inspection:
-    findings: list[tuple[str, str, str]] = field(default_factory=list)
-    repairs: dict[str, Repair] = field(default_factory=dict)
-    left_out: list[str] = field(default_factory=list)
+    """The checks run in an order in which each sees the columns as the earlier ones left them.
+
+    Attributes
+    ----------
+    findings : list of (kind, column, sentence)
+    repairs : dict of Repair
+    left_out : list of str
+        Never all columns, nor one of `kept`.
+    """
+
+    def __init__(self, kinds: Mapping[str, str], kept: Collection[str] = ()) -> None:
+        self.kinds, self.kept = kinds, kept
+        self.findings: list[tuple[str, str, str]] = []
+        self.repairs: dict[str, Repair] = defaultdict(Repair)
+        self.left_out: list[str] = []
+        self.held: list[str] = []
+
+    def run(self, source: pd.DataFrame, y: Array | None, target: pd.DataFrame) -> None:
+        """`target` may have no rows."""
+        self.tables = {"source": source, "target": target}
+        self.samples = Samples(self.kinds, source, y, target)
+        for name in self.samples.measured:
+            self._placeholders(name)
+        for name in self.samples.kinds if len(target) else ():
+            self._lost(name)
+        for name in self._measured():
+            self._serial(name)
+        self._units()
+        if len(target) >= MIN_ROWS:
+            self._overlap()
+        self._leaks()
+        for name in self._measured():
+            self._wild_cells(name)
+
+    def _placeholders(self, name: str) -> None:
+        both = np.concatenate([self.samples.source[name].present, self.samples.target[name].present])
+        found = outliers.find_placeholders(both, self.kinds[name] == "date")
+        if 0 in found and self.kinds[name] != "date" and self.samples.has_flag(self.samples.source[name].rows == 0):
+            found.remove(0)  # As the price of something that was not bought.
+        if found:
+            count = sum(np.isin(as_numbers(table[name]), found).sum() for table in self.tables.values())
+            self.repairs[name].placeholders = found
+            self._update_samples(name, Repair(found))
+            codes = " or ".join(self._written(name, code) for code in found)
+            self._note("placeholder", name, f"has {codes} in {_rows(count)}, apart from its other values: read as missing")
+
+    def _lost(self, name: str) -> None:
+        if self.kinds[name] == "category":
+            source, target = (table[name].isna().mean() for table in self.tables.values())
+        else:
+            source, target = self.samples.source[name].gap_share, self.samples.target[name].gap_share
+        if target > LOST and source < 0.5:
+            self._leave_out("lost", name, "has values in the source, but few target rows do")
+
+    def _serial(self, name: str) -> None:
+        source, target = self.samples.source[name], self.samples.target[name]
+        if len(source) < MIN_ROWS or source.n_distinct < 0.9 * len(source):
+            return
+        rising = np.mean(np.diff(source.rows[~np.isnan(source.rows)]) > 0)
+        if max(rising, 1 - rising) < MONOTONE or not (self.kinds[name] == "date" or source.is_whole):
+            return
+        y = self.samples.y
+        is_sorted_by_label = y is not None and np.count_nonzero(np.diff(y)) < len(set(y))
+        if not (source.is_even or is_sorted_by_label):
+            return
+        # A file may also be sorted by a measurement, which then goes with the other columns in both domains.
+        if len(target) >= MIN_ROWS:
+            correlations = Correlations(source, target, self.samples.others([name, *self.left_out]))
+            if correlations.exist and correlations.kept > 0.5:
+                return
+        what = "a time stamp" if self.kinds[name] == "date" else "a serial number"
+        self._leave_out("serial", name, f"follows the order of the source's rows, like {what}")
+
+    def _units(self) -> None:
+        for name, (factor, shift) in find_conversions(self.samples, self.left_out).items():
+            self.repairs[name].factor, self.repairs[name].shift = factor, shift
+            self._update_samples(name, Repair([], factor, shift))
+            formula = f"{factor:.4g} × value" + (f" {'+' if shift > 0 else '−'} {abs(shift):.4g}" if shift else "")
+            self._note("other_units", name, f"seems to be in other units in the target: converted there as {formula}")
+
+    def _leaks(self) -> None:
+        for name, (is_shown, accuracy) in find_leaks(self.samples, self.left_out + self.held).items():
+            alone = f"alone gives the label of {accuracy:.0%} of the source's rows"
+            if is_shown and self._leave_out("leak", name, f"{alone}, but can't be doing so in the target"):
+                continue
+            if name not in self.kept:
+                self._note("suspected_leak", name, f"{alone}: kept, but drop it unless it is known before the label is")
+
+    def _overlap(self) -> None:
+        beyond = {}
+        for name, kind in self.samples.kinds.items():
+            source, target = self.samples.source[name], self.samples.target[name]
+            if name in self.left_out:
+                continue
+            if source.n_distinct + (source.gap_share > 0) < 2:
+                self._leave_out("no_overlap", name, "has one value in the source, and others only in the target")
+            elif kind == "category":
+                if (unseen := np.mean(target.rows < 0)) > LOST:
+                    self._leave_out("no_overlap", name, f"has values that the source lacks in {unseen:.0%} of the target")
+            elif min(len(source), len(target)) >= MIN_ROWS:
+                outside = target.share_outside(*source.bulk)
+                limits = " to ".join(self._written(name, limit) for limit in source.bulk)
+                fact = f"is beyond the source's range, {limits}, in {outside:.0%} of the target"
+                if kind == "date" and outside > APART_DATES:
+                    self._leave_out("no_overlap", name, fact)
+                elif outside > APART:
+                    beyond[name] = fact
+        if 0 < len(beyond) <= MOST * (len(self.kinds) - len(self.left_out)):
+            for name, twins in self.samples.twins(list(beyond), self._measured()).items():
+                self._hold(name, beyond[name], twins)
+
+    def _hold(self, name: str, fact: str, twins: set[str]) -> None:
+        source, target = self.samples.source[name], self.samples.target[name]
+        # Cutting a population in two gives two shapes, unless it is even. One shape in two places may be an offset.
+        if source.n_distinct > outliers.MANY_VALUES and not source.is_even and have_one_shape(source, target):
+            self._note("no_overlap", name, f"{fact}, with the same shape: kept, as the method may align it")
+        elif twins:
+            # A model may rely on the difference of the two, which holding one of them would falsify.
+            self._leave_out("no_overlap", name, f"{fact}, and goes closely with {min(twins)}")
+        elif name not in self.kept:
+            self.repairs[name].low, self.repairs[name].high = source.bulk
+            self.held.append(name)
+            self._note("no_overlap", name, f"{fact}: held at its edge")
+
+    def _wild_cells(self, name: str) -> None:
+        repair = self.repairs.get(name)
+        columns = {domain: as_numbers(table[name]) for domain, table in self.tables.items() if len(table)}
+        if repair is not None:
+            columns = {domain: repair.apply(values, domain) for domain, values in columns.items()}
+        sampled = Values(np.concatenate([self.samples.source[name].present, self.samples.target[name].present]))
+        low = np.fmin.reduce([np.fmin.reduce(values) for values in columns.values()])
+        high = np.fmax.reduce([np.fmax.reduce(values) for values in columns.values()])
+        if not len(sampled) or not outliers.may_have_wild_cells(sampled, low, high):
+            return
+        tame_low, tame_high = outliers.tame_range(np.concatenate(list(columns.values())))
+        wild = [(domain, row) for domain, own in columns.items() for row in np.flatnonzero((own < tame_low) | (own > tame_high))]
+        if not wild:
+            return
+        if tame_low > low:
+            self.repairs[name].low = tame_low
+        if tame_high < high:
+            self.repairs[name].high = tame_high
+        domain, row = max(wild, key=lambda cell: abs(columns[cell[0]][cell[1]] - sampled.median))
+        cell = f"{self._written(name, as_numbers(self.tables[domain][name])[row])} in {domain} row {row + 1:,}"
+        more = f" and wild values in {_rows(len(wild) - 1)} more" if len(wild) > 1 else ""
+        limits = f"{self._written(name, tame_low)} to {self._written(name, tame_high)}"
+        self._note("wild_cells", name, f"has {cell}{more}, where the rest go from {limits}: held at that edge")
+
+    def _measured(self) -> list[str]:
+        return [name for name in self.samples.measured if name not in self.left_out]
+
+    def _update_samples(self, name: str, repair: Repair) -> None:
+        for domain, columns in ("source", self.samples.source), ("target", self.samples.target):
+            columns[name] = Values(repair.apply(columns[name].rows, domain))
+
+    def _leave_out(self, kind: str, name: str, fact: str) -> bool:
+        """Whether the column could be left out."""
+        if name in self.kept or len(self.left_out) == len(self.kinds) - 1:
+            return False
+        self.left_out.append(name)
+        self._note(kind, name, f"{fact}: left out")
+        return True
+
+    def _note(self, kind: str, name: str, predicate: str) -> None:
+        self.findings.append((kind, name, f"{name} {predicate}."))
+
+    def _written(self, name: str, value: float) -> str:
+        return str(np.datetime64(int(np.floor(value)), "D")) if self.kinds[name] == "date" else f"{value:.10g}"
 
 
-def inspect_columns(
-    kinds: Mapping[str, str], source: pd.DataFrame, y: Array | None, target: pd.DataFrame, kept: Collection[str]
-) -> Inspection:
-    found = Inspection()
-    source_gaps, target_gaps = source.iloc[:20000].isna().mean(), target.iloc[:20000].isna().mean()
-    for name in kinds:
-        if target_gaps[name] > LOST and source_gaps[name] < 0.5 and len(found.left_out) < len(kinds) - 1:
-            found.left_out.append(name)
-            found.findings.append(("lost", name, f"{name} was left out: the source has it, but few target rows do."))
-    return found
+def _rows(count: int) -> str:
+    return "1 row" if count == 1 else f"{count:,} rows"

@@ -12,7 +12,7 @@ from daframe.arrays import Array, Matrix, Rows, dense, stack
 from daframe.errors import DaframeError, unknown
 from daframe.preparation import cells, treatments
 from daframe.preparation.columns import FEATURE_KINDS, Columns, Width, as_frame, by_position, listed, renamed
-from daframe.preparation.inspection import Inspection, inspect_columns
+from daframe.preparation.inspection import Inspection
 from daframe.preparation.intake import Table, learn_columns
 from daframe.preparation.measurements import Measurements
 from daframe.preparation.scaling import WIDE, Scaler, check_scaling, suitable_scaling
@@ -200,10 +200,9 @@ class Preparation(TransformerMixin, BaseEstimator):
         # Unscaled columns are handed on as they are, as to a precomputed similarity, for which their order matters.
         kinds = kinds if self.scaling == "none" else canonical(kinds)
         scaling = self._scaling(kinds, source, target)
-        found = Inspection()
+        found = Inspection(kinds, [cells.locate(name, list(self.intake_.kinds), "column:") for name in self.kinds or {}])
         if scaling in ("standard", "minmax"):  # The others treat a row as one measurement, such as an image.
-            named = [cells.locate(name, list(self.intake_.kinds), "column:") for name in self.kinds or {}]
-            found = inspect_columns(kinds, source, y, target, named)
+            found.run(source, y, target)
         self.findings_, self.left_out_ = found.findings, found.left_out
         for name, known in (self.intake_.values or {}).items():
             if name in kinds and (apart := told_apart(known)):

@@ -1,0 +1,123 @@
+"""Columns that give the label away in the source, and say nothing about it in the target."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from daframe.arrays import Array
+from daframe.preparation.samples import MIN_ROWS, Others, Samples, Values, standardised
+
+#: The share of the label's variance that a column explains alone if it is worth a check, and if it all but decides.
+STRONG, DECISIVE = 0.5, 0.9
+#: More columns of such strength than this are redundant measurements, as of an array of sensors.
+MAX_LEAKS = 3
+MAX_BINS, ROWS_PER_BIN = 50, 10
+#: How many of the other columns predict the label, and the ridge penalty that they get.
+MAX_PREDICTORS, PENALTY = 30, 10.0
+#: A leak keeps less than this share of its agreement with the other columns.
+KEPT = 1 / 3
+STANDARD_ERRORS = 3
+
+
+class Rule:
+    """The class that one column implies: the commonest in each of its values or ranges. Gaps are a value."""
+
+    def __init__(self, source: Values, target: Values, is_category: bool, y: Array) -> None:
+        n_bins = min(MAX_BINS, len(y) // ROWS_PER_BIN)
+        if is_category or source.n_distinct <= n_bins:
+            edges = np.unique(source.present)[:-1]
+        else:
+            edges = np.unique(source.quantile(np.arange(1, n_bins) / n_bins))
+        gap, n_classes = len(edges) + 1, y.max() + 1
+        own, other = (np.where(np.isnan(v.rows), gap, np.searchsorted(edges, v.rows)) for v in (source, target))
+        if is_category:
+            other[target.rows < 0] = gap
+        counts = np.bincount(own * n_classes + y, minlength=(gap + 1) * n_classes).reshape(-1, n_classes)
+        shares, sizes = counts.sum(axis=0) / len(y), counts.sum(axis=1)
+        # The chance that another row of a row's bin has its class; a row alone in its bin gets the base rate.
+        agreement = np.where(sizes[own] > 1, (counts[own, y] - 1) / np.maximum(sizes[own] - 1, 1), shares[y]).mean()
+        self.strength = float((agreement - shares @ shares) / (1 - shares @ shares))
+        self.is_copy = self.strength >= DECISIVE and np.count_nonzero(sizes >= 0.01 * len(y)) <= n_classes
+        implied = (counts + shares).argmax(axis=1)
+        self.accuracy = float(np.mean(implied[own] == y))
+        self.source, self.target = implied[own], implied[other]
+
+    def only_class(self) -> int | None:
+        """The class in which the column puts the whole target, as a field does that is filled in later; if it does."""
+        only = int(self.target[0]) if len(self.target) else 0
+        expected_others = len(self.target) * np.mean(self.source != only)
+        return only if expected_others >= ROWS_PER_BIN and (self.target == only).all() else None
+
+
+def find_leaks(samples: Samples, excluded: Collection[str]) -> dict[str, tuple[bool, float]]:
+    """For each leaking column: whether the target shows that it leaks, and the accuracy that it has alone.
+
+    An honestly strong column agrees with what the weaker columns say about the label in both domains, and a leak only
+    in the source. A copy of the label that the target can't convict is still suspect.
+    """
+    if samples.y is None or len(samples.y) < 2 * MIN_ROWS:
+        return {}
+    y = np.unique(samples.y, return_inverse=True)[1]
+    if not 0 < y.max() < len(y) / ROWS_PER_BIN:
+        return {}
+    rules = {
+        name: Rule(samples.source[name], samples.target[name], kind == "category", y)
+        for name, kind in samples.kinds.items()
+        if name not in excluded
+    }
+    leaks: dict[str, tuple[bool, float]] = {}
+    for least in DECISIVE, STRONG:
+        strong = {name: rule for name, rule in rules.items() if rule.strength >= least}
+        if not 0 < len(strong) <= MAX_LEAKS:
+            continue
+        scores = None
+        if len(next(iter(strong.values())).target) >= MIN_ROWS:
+            scores = _scores(samples.others({*excluded, *(name for name in rules if rules[name].strength >= least)}), y)
+        for name, rule in strong.items():
+            if least == STRONG and rule.strength >= DECISIVE:
+                continue
+            is_shown = scores is not None and _stops_agreeing(rule, *scores)
+            if is_shown or rule.is_copy:
+                leaks[name] = is_shown or rule.only_class() is not None, rule.accuracy
+    return leaks
+
+
+def _scores(others: Others, y: Array) -> tuple[Array, Array, Array] | None:
+    """What the other columns say about each class: held out in the source, in the target, and how far that moved."""
+    from sklearn.linear_model import Ridge
+
+    if not others.moves.size:
+        return None
+    classes = np.eye(y.max() + 1)[y]
+    source, target, moves = np.zeros(classes.shape), 0, 0
+    in_first = np.random.default_rng(0).permutation(len(y)) % 2 == 0
+    for half in in_first, ~in_first:
+        relevance = np.abs(others.source[half].T @ standardised(classes[half])).max(axis=1)
+        chosen = np.argsort(-relevance, kind="stable")[:MAX_PREDICTORS]
+        weights = Ridge(PENALTY).fit(others.source[half][:, chosen], classes[half]).coef_.T
+        source[~half] = others.source[~half][:, chosen] @ weights
+        target, moves = target + others.target[:, chosen] @ weights / 2, moves + others.moves[chosen] @ weights / 2
+    return standardised(source), standardised(target), moves / np.maximum(source.std(axis=0), 1e-12)
+
+
+def _stops_agreeing(rule: Rule, source_scores: Array, target_scores: Array, moves: Array) -> bool:
+    own, own_error = _separation(rule.source, source_scores)
+    if own < STANDARD_ERRORS * own_error:
+        return False
+    if (only := rule.only_class()) is not None:
+        # If that were true, the other columns would have moved towards that class.
+        return bool(moves[only] < KEPT * source_scores[rule.source == only, only].mean())
+    other, other_error = _separation(rule.target, target_scores)
+    return other < KEPT * own and own - other > STANDARD_ERRORS * np.hypot(own_error, other_error)
+
+
+def _separation(implied: Array, scores: Array) -> tuple[float, float]:
+    """By how much a class's standardised score is higher in the rows given that class, and its standard error.
+
+    Unlike a correlation, it hardly changes with the classes' shares.
+    """
+    members = np.eye(scores.shape[1])[implied]
+    members -= members.mean(axis=0)
+    variance = float((members**2).sum())
+    # The classes' terms are not independent: with two classes they are the same term twice.
+    return (float((members * scores).sum() / variance), np.sqrt(2 / variance)) if variance else (0.0, np.inf)
