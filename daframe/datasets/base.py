@@ -28,7 +28,8 @@ class Domains:
         For several sources, the name of each source row's own.
     preprocessor
         An unfitted scikit-learn transformer from raw rows to numbers. It is fitted on the rows of both domains, without
-        labels, and stored with the model. None where the rows already are finite numbers.
+        labels, and stored with the model. A `daframe.preparation.Preparation` also sees the source's labels.
+        None where the rows already are finite numbers.
     id_column
         The column that names the rows; it is copied to the predictions.
     file_rows

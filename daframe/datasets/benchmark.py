@@ -105,4 +105,4 @@ class Benchmark(Dataset):
             steps = [("columns", Columns(kinds)), ("encode", Encoder(kinds, self.categories()))]
         else:
             steps = [("width", Width(X.shape[1], sparse.issparse(X), self.first_index))]
-        return Preparation([*steps, ("scale", Scaler(self.scaling, fill="median")), ("project", Projection())])
+        return Preparation(steps=[*steps, ("scale", Scaler(self.scaling, fill="median")), ("project", Projection())])

@@ -11,6 +11,7 @@ from daframe.arrays import Array
 from daframe.errors import DaframeError
 from daframe.preparation import cells
 from daframe.preparation.columns import listed
+from daframe.preparation.spellings import Speller, known_values
 
 
 def to_classes(
@@ -23,12 +24,16 @@ def to_classes(
         raise DaframeError(f"dataset.threshold must be a number, not {threshold!r}.")
     # "None" is a common name for a class.
     markers = cells.MISSING - {"None"} | set(map(cells.key, missing))
+    respell = str if threshold is not None else Speller(known_values(pd.Series(parts[0])))
     renamed = {cells.key(old): new for old, new in (mapping or {}).items()}
+    renamed = {respell(old): new for old, new in renamed.items()} | renamed
     spellings: dict[str, Any] = {}
 
     def identify(cell: Any) -> str | None:
         if (key := cells.key(cell)) in markers:
             return None
+        if key not in renamed and respell(key) not in (key, *markers):
+            cell = key = respell(key)
         if threshold is not None:
             if not (values := cells.readings(key)):
                 raise DaframeError(f"dataset.threshold needs a numeric label, but there is the label {key!r}.")

@@ -126,7 +126,8 @@ class Files(Dataset):
         check_scaling(self.scaling)
         parts, reading = self._read()
         first = parts[0].content
-        roles = self._roles(first) if isinstance(first.rows, pd.DataFrame) else None
+        target = next((part.content for part in parts if part.role == "target"), first)
+        roles = self._roles(first, target) if isinstance(first.rows, pd.DataFrame) else None
         file_rows = None
         if roles is not None:
             for part in parts:
@@ -178,7 +179,7 @@ class Files(Dataset):
         parts += [Part(role, read(path, options)) for role in ("test", "labelled") if (path := getattr(self, role))]
         return parts, vars(options) | {"names": list(options.names), "sheet": None}
 
-    def _roles(self, first: Content) -> Roles:
+    def _roles(self, first: Content, target: Content) -> Roles:
         columns = list(first.rows.columns)
 
         def find(key: str) -> list[str]:
@@ -189,10 +190,13 @@ class Files(Dataset):
                 f"Name the label with --label or dataset.label. {first.name} has: {', '.join(columns[:40])}."
             )
         given = {"numeric": "number", "categorical": "category", "drop": "dropped"}
-        return Roles(
+        target_id = None
+        if isinstance(target.rows, pd.DataFrame) and self.id is not None and cells.match(self.id, columns) is None:
+            target_id = cells.match(self.id, target.rows.columns)
+        roles = Roles(
             label=find("label")[0] if first.labels is None else None,
             domain=next(iter(find("domain")), None),
-            id=next(iter(find("id")), first.id_column),
+            id=target_id or next(iter(find("id")), first.id_column),
             kinds={column: kind for key, kind in given.items() for column in find(key)},
             columns=columns,
             positional=first.positional,
@@ -200,3 +204,5 @@ class Files(Dataset):
             decimal=cells.decimal_setting(self.decimal),
             date_format=self.date_format,
         )
+        roles.add_ids_of(target, self.target_label)
+        return roles

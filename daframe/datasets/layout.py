@@ -14,6 +14,8 @@ from daframe.datasets.readers import Content
 from daframe.errors import DaframeError, unknown
 from daframe.preparation import cells
 from daframe.preparation.columns import by_position, listed
+from daframe.preparation.kinds import guess_kind
+from daframe.preparation.spellings import Speller, known_values, told_apart
 
 
 @dataclass
@@ -35,6 +37,20 @@ class Roles:
         """The columns that a file without a header may have: all, or all but the label, or but the domain too."""
         absent = ([], [self.label], [self.label, self.domain]) if self.positional else ()
         return [[column for column in self.columns if column not in gone] for gone in absent]
+
+    def add_ids_of(self, target: Content, label: str | int | None) -> None:
+        """Take in the id columns that only the target has, so that one can be copied to the predictions."""
+        if self.positional or target.positional or not isinstance(target.rows, pd.DataFrame):
+            return
+        names = list(target.rows.columns)
+        known = {
+            *cells.match_all(self.columns, names).values(),
+            label if label is None else cells.locate(label, names, f"label column of {target.name}:"),
+        }
+        for name in names:
+            if name not in known and (name == self.id or guess_kind(name, [target.rows[name]], self.missing) == "id"):
+                self.columns.append(name)
+                self.kinds[name] = "id"
 
 
 @dataclass(eq=False)
@@ -89,9 +105,11 @@ def split_domains(parts: list[Part], column: str, source_values: list[Any], targ
         if len(files) > 1:
             raise DaframeError("With several source files, dataset.target must name the target's file.")
         parts = [*parts, Part("target", replace(files[0].content, notes=[]))]
-    keys = [cells.keys(p.content.rows[column]) if column in p.content.rows else None for p in parts]
+    written = [part.content.rows.get(column) for part in parts]
+    respell = Speller(known_values(pd.concat([own for own in written if own is not None])))
+    keys = [None if own is None else cells.keys(own, respell=respell) for own in written]
     present = sorted({key for own in keys if own is not None for key in pd.unique(own) if key is not None})
-    source, target = list(map(cells.key, source_values)), list(map(cells.key, target_values))
+    source, target = ([respell(cells.key(value)) for value in values] for values in (source_values, target_values))
     for value in source + target:
         if value not in present:
             raise unknown(f"value of the domain column {column!r}:", value, present)
@@ -136,6 +154,9 @@ def assign_classes(
     fitted, *scored = classes.to_classes(raw, threshold, mapping, missing)
     for part, labels in zip(needed + others, np.split(np.asarray(fitted), np.cumsum(sizes)[:-1]) + scored, strict=True):
         part.content.labels = labels
+    names = [label for label in pd.unique(np.asarray(fitted)) if isinstance(label, str)]
+    if apart := told_apart(np.array(sorted(names), dtype=str)):
+        parts[0].content.notes.append(f"These classes differ only by case, and were kept apart: {listed(apart)}.")
     unlabelled: Counter[tuple[str, str]] = Counter()
     for part in needed:
         gaps = pd.isna(np.asarray(part.content.labels))

@@ -17,12 +17,14 @@ from daframe.preparation.units import find_conversions, have_one_shape
 SERIOUS = ("leak", "suspected_leak", "lost")
 #: A column is given up if this share of the target's rows has no value, or a category that the source lacks.
 LOST = 0.8
-#: The share of the target beyond the source's range at which numbers don't overlap, and dates, whose trends rarely last.
+#: The share of the target beyond the source's range at which numbers don't overlap, and at which dates don't.
 APART, APART_DATES = 0.98, 0.5
 #: If more of the columns than this are apart, the domain moved as a whole, which is for the method to undo.
 MOST = 2 / 3
 #: A serial number rises, or falls, in this share of the steps from row to row.
 MONOTONE = 0.95
+#: Rows grouped by class have at most this share of the changes of class that shuffled rows have.
+GROUPED = 0.2
 
 
 class Inspection:
@@ -70,7 +72,9 @@ class Inspection:
             self.repairs[name].placeholders = found
             self._update_samples(name, Repair(found))
             codes = " or ".join(self._written(name, code) for code in found)
-            self._note("placeholder", name, f"has {codes} in {_rows(count)}, apart from its other values: read as missing")
+            self._note(
+                "placeholder", name, f"has {codes} in {_rows(count)}, apart from its other values: read as missing"
+            )
 
     def _lost(self, name: str) -> None:
         if self.kinds[name] == "category":
@@ -87,9 +91,8 @@ class Inspection:
         rising = np.mean(np.diff(source.rows[~np.isnan(source.rows)]) > 0)
         if max(rising, 1 - rising) < MONOTONE or not (self.kinds[name] == "date" or source.is_whole):
             return
-        y = self.samples.y
-        is_sorted_by_label = y is not None and np.count_nonzero(np.diff(y)) < len(set(y))
-        if not (source.is_even or is_sorted_by_label):
+        # A date means something in itself, so it is a mere time stamp only if the rows were written class by class.
+        if not (_is_grouped(self.samples.y) or (self.kinds[name] != "date" and source.is_even)):
             return
         # A file may also be sorted by a measurement, which then goes with the other columns in both domains.
         if len(target) >= MIN_ROWS:
@@ -124,7 +127,9 @@ class Inspection:
                 self._leave_out("no_overlap", name, "has one value in the source, and others only in the target")
             elif kind == "category":
                 if (unseen := np.mean(target.rows < 0)) > LOST:
-                    self._leave_out("no_overlap", name, f"has values that the source lacks in {unseen:.0%} of the target")
+                    self._leave_out(
+                        "no_overlap", name, f"has values that the source lacks in {unseen:.0%} of the target"
+                    )
             elif min(len(source), len(target)) >= MIN_ROWS:
                 outside = target.share_outside(*source.bulk)
                 limits = " to ".join(self._written(name, limit) for limit in source.bulk)
@@ -161,7 +166,11 @@ class Inspection:
         if not len(sampled) or not outliers.may_have_wild_cells(sampled, low, high):
             return
         tame_low, tame_high = outliers.tame_range(np.concatenate(list(columns.values())))
-        wild = [(domain, row) for domain, own in columns.items() for row in np.flatnonzero((own < tame_low) | (own > tame_high))]
+        wild = [
+            (domain, row)
+            for domain, own in columns.items()
+            for row in np.flatnonzero((own < tame_low) | (own > tame_high))
+        ]
         if not wild:
             return
         if tame_low > low:
@@ -194,6 +203,14 @@ class Inspection:
 
     def _written(self, name: str, value: float) -> str:
         return str(np.datetime64(int(np.floor(value)), "D")) if self.kinds[name] == "date" else f"{value:.10g}"
+
+
+def _is_grouped(y: Array | None) -> bool:
+    """The class changes from row to row far less often than it would by chance."""
+    if y is None:
+        return False
+    shares = np.bincount(y) / len(y)
+    return bool(np.mean(np.diff(y) != 0) < GROUPED * (1 - shares @ shares))
 
 
 def _rows(count: int) -> str:

@@ -89,14 +89,15 @@ def _scores(others: Others, y: Array) -> tuple[Array, Array, Array] | None:
     if not others.moves.size:
         return None
     classes = np.eye(y.max() + 1)[y]
-    source, target, moves = np.zeros(classes.shape), 0, 0
+    source, target, moves = np.zeros(classes.shape), np.zeros((len(others.target), y.max() + 1)), np.zeros(y.max() + 1)
     in_first = np.random.default_rng(0).permutation(len(y)) % 2 == 0
     for half in in_first, ~in_first:
         relevance = np.abs(others.source[half].T @ standardised(classes[half])).max(axis=1)
         chosen = np.argsort(-relevance, kind="stable")[:MAX_PREDICTORS]
         weights = Ridge(PENALTY).fit(others.source[half][:, chosen], classes[half]).coef_.T
         source[~half] = others.source[~half][:, chosen] @ weights
-        target, moves = target + others.target[:, chosen] @ weights / 2, moves + others.moves[chosen] @ weights / 2
+        target += others.target[:, chosen] @ weights / 2
+        moves += others.moves[chosen] @ weights / 2
     return standardised(source), standardised(target), moves / np.maximum(source.std(axis=0), 1e-12)
 
 

@@ -8,7 +8,9 @@ from daframe.preparation.samples import MIN_ROWS, Values
 _NINES = [10**digits - last for digits in range(2, 10) for last in (1, 2, 3)] + [99.9, 99.99, 999.9, 999.99, 9999.9]
 #: Values that commonly stand for "unknown".
 CODES = np.array([*_NINES, *(-code for code in _NINES), -9, -888, -8888, 888, 8888], dtype=float)
-DATE_CODES = np.array(["0001-01-01", "1899-12-30", "1900-01-01", "1970-01-01", "9999-12-31"], "datetime64[D]").astype(float)
+DATE_CODES = np.array(["0001-01-01", "1899-12-30", "1900-01-01", "1970-01-01", "9999-12-31"], "datetime64[D]").astype(
+    float
+)
 #: A column with this many distinct values is a measurement, not a list of codes.
 MANY_VALUES = 10
 #: Fewer rows with −1 or 0 than this are taken at their word.

@@ -72,16 +72,11 @@ class Preparation(TransformerMixin, BaseEstimator):
         self.date_format = date_format
         self.intake = intake
         self.steps = steps
-        if isinstance(encoder, list):  # SHIM
-            self.steps = self.steps or encoder
 
     def __getitem__(self, index: Any) -> Any:  # SHIM
         from sklearn.pipeline import Pipeline
 
         return Pipeline(self.steps)[index]
-
-    def __setstate__(self, state: dict[str, Any]) -> None:  # SHIM
-        vars(self).update(vars(self.of_steps(state["steps"])) if list(state) == ["steps"] else state)
 
     @classmethod
     def of_steps(cls, steps: Sequence[Any]) -> Self:
@@ -200,7 +195,9 @@ class Preparation(TransformerMixin, BaseEstimator):
         # Unscaled columns are handed on as they are, as to a precomputed similarity, for which their order matters.
         kinds = kinds if self.scaling == "none" else canonical(kinds)
         scaling = self._scaling(kinds, source, target)
-        found = Inspection(kinds, [cells.locate(name, list(self.intake_.kinds), "column:") for name in self.kinds or {}])
+        found = Inspection(
+            kinds, [cells.locate(name, list(self.intake_.kinds), "column:") for name in self.kinds or {}]
+        )
         if scaling in ("standard", "minmax"):  # The others treat a row as one measurement, such as an image.
             found.run(source, y, target)
         self.findings_, self.left_out_ = found.findings, found.left_out

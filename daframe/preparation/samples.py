@@ -20,7 +20,7 @@ MIN_ROWS = 20
 COMPARED_VALUES = 12
 #: Columns with this correlation measure much the same.
 TWINS = 0.8
-#: The largest distance of the distribution function of even values from the uniform one, beyond sampling noise.
+#: The largest distance of the distribution function of even values from the uniform one, beyond noise and ties.
 EVEN = 0.05
 
 
@@ -67,7 +67,8 @@ class Values:
     def is_even(self) -> bool:
         """The values are spread evenly over their range, as those of counters and calendars are."""
         places = (self.present - self.present[0]) / (np.ptp(self.present) or 1)
-        return bool(np.abs(places - np.linspace(0, 1, len(self))).max() < EVEN + 1 / np.sqrt(len(self)))
+        tolerance = EVEN + 1 / np.sqrt(len(self)) + 1 / self.n_distinct
+        return bool(np.abs(places - np.linspace(0, 1, len(self))).max() < tolerance)
 
     def share_outside(self, low: float, high: float) -> float:
         return float(np.mean((self.present < low) | (self.present > high)))
@@ -100,7 +101,10 @@ class Samples:
         for name, kind in self.kinds.items():
             if kind == "category":
                 categories = Categories(source[name], 0)
-                own, other = (categories.codes(rows[name].iloc[taken]) for rows, taken in ((source, source_rows), (target, target_rows)))
+                own, other = (
+                    categories.codes(rows[name].iloc[taken])
+                    for rows, taken in ((source, source_rows), (target, target_rows))
+                )
             else:
                 own, other = as_numbers(source[name])[source_rows], as_numbers(target[name])[target_rows]
             self.source[name], self.target[name] = Values(own.astype(float)), Values(other.astype(float))
@@ -119,7 +123,9 @@ class Samples:
 
     def twins(self, names: list[str], among: list[str]) -> dict[str, set[str]]:
         """For each of the named measurements, the others of `among` that measure much the same in the source."""
-        own, others = (standardised(np.column_stack([self.source[n].trimmed() for n in each])) for each in (names, among))
+        own, others = (
+            standardised(np.column_stack([self.source[n].trimmed() for n in each])) for each in (names, among)
+        )
         are_close = np.abs(own.T @ others) > TWINS * len(own)
         return {name: set(compress(among, row)) - {name} for name, row in zip(names, are_close, strict=True)}
 
@@ -133,7 +139,9 @@ class Samples:
         for name, kind in self.kinds.items():
             if name not in excluded:
                 values = domain[name]
-                blocks.append(values.rows[:, None] == np.arange(COMPARED_VALUES) if kind == "category" else values.trimmed())
+                blocks.append(
+                    values.rows[:, None] == np.arange(COMPARED_VALUES) if kind == "category" else values.trimmed()
+                )
         return np.column_stack(blocks)
 
 

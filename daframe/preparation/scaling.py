@@ -1,11 +1,16 @@
-"""Filling gaps, scaling and reducing matrices. The fitted state is plain arrays."""
+"""Filling gaps, scaling and reducing matrices.
+
+scikit-learn's imputer and scalers find the statistics. Only those arrays are kept, which any release can apply.
+"""
 
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.preprocessing import StandardScaler, normalize
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, StandardScaler, normalize
 
 from daframe.arrays import Array, Matrix, dense, sample_rows
 from daframe.errors import DaframeError, unknown
@@ -70,27 +75,29 @@ class Scaler(TransformerMixin, BaseEstimator):
         # Arrays as wide as a vocabulary are made only where a scaling needs them.
         self.gaps_ = self.fills_ = self.offset_ = self.factor_ = self.idf_ = None
         if not is_sparse:
-            self.gaps_, self.fills_ = n - np.isfinite(X).sum(axis=0), np.zeros(width)
-            typical = np.median if self.fill == "median" else np.mean
-            for column in np.flatnonzero(self.gaps_ < n):
-                self.fills_[column] = typical(X[np.isfinite(X[:, column]), column])
+            finite = np.isfinite(X)
+            self.gaps_ = n - finite.sum(axis=0)
+            imputer = SimpleImputer(strategy=self.fill, keep_empty_features=True)
+            self.fills_ = imputer.fit(X if finite.all() else np.where(finite, X, np.nan)).statistics_
         X = self._filled(X)
         measured = width if self.n_measured is None else self.n_measured
         self.scaling_ = self.scaling
         if self.scaling == "auto":
             self.scaling_ = suitable_scaling(X) if measured == width else "standard"
         if self.scaling_ == "tfidf":
-            self.idf_ = 1 + np.log((1 + n) / (1 + np.asarray((X != 0).sum(axis=0)).ravel()))
+            self.idf_ = TfidfTransformer().fit(X).idf_
         if self.scaling_ in ("standard", "histograms"):
             moments = StandardScaler(with_mean=False).fit(self._by_row(X))
             self.offset_, self.factor_ = np.zeros(width) if is_sparse else moments.mean_, 1 / moments.scale_
             self.offset_[measured:], self.factor_[measured:] = 0, 1
         elif self.scaling_ == "minmax":
-            low, high = dense(X.min(axis=0)).ravel(), dense(X.max(axis=0)).ravel()
-            if is_sparse and low.min() < 0:
+            if not is_sparse:
+                ranges = MinMaxScaler().fit(X)
+                self.offset_, self.factor_ = ranges.data_min_, ranges.scale_
+            elif X.min() < 0:
                 raise DaframeError("dataset.scaling=minmax can't keep rows with negative values sparse.")
-            self.offset_ = np.zeros(width) if is_sparse else low
-            self.factor_ = 1 / np.where(high > self.offset_, high - self.offset_, 1)
+            else:
+                self.offset_, self.factor_ = np.zeros(width), 1 / MaxAbsScaler().fit(X).scale_
         return self
 
     def transform(self, X: Matrix) -> Matrix:

@@ -85,16 +85,16 @@ class TableEncoding:
         numbers = self._with_indicators(rows, domain, codes)
         if self.scaler is not None:
             numbers = self.scaler.transform(_side_by_side([numbers, *encoded]))
-            return _prepared(numbers, numbers, unreadable)
+            return Prepared(numbers, numbers, unreadable)
         measured, flagged = numbers[:, : len(self.measurements.names)], self.measurements.flagged
         if not codes and not len(flagged) and not np.isnan(measured.sum()):
             numbers = _side_by_side([numbers, *encoded])
-            return _prepared(numbers, numbers, unreadable)
+            return Prepared(numbers, numbers, unreadable)
         native = np.column_stack([measured, *(np.where(own < 0, np.nan, own) for own in codes)])
         gaps = np.isnan(measured)
         measured[gaps] = 0
         numbers[:, measured.shape[1] : measured.shape[1] + len(flagged)] = gaps[:, flagged]
-        return _prepared(_side_by_side([numbers, *encoded]), _side_by_side([native, *encoded]), unreadable)
+        return Prepared(_side_by_side([numbers, *encoded]), _side_by_side([native, *encoded]), unreadable)
 
     def layouts(self) -> tuple[Layout, Layout]:
         """Those of the numbers and of the native rows."""
@@ -166,7 +166,3 @@ def _side_by_side(blocks: Sequence[Matrix]) -> Matrix:
 
 def _layout(columns: Sequence[tuple[str, str]]) -> Layout:
     return Layout([origin for origin, _ in columns], [kind for _, kind in columns])
-
-
-def _prepared(numbers: Matrix, native: Matrix, unreadable: Array | None) -> Prepared:  # SHIM
-    return Prepared(numbers, native, *([] if unreadable is None else [unreadable]))

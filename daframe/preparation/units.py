@@ -49,7 +49,10 @@ def _is_suspect(source: Values, target: Values) -> bool:
     source, target = _without_zeros(source, target)
     if any(len(own) < MIN_ROWS or own.n_distinct < MIN_DISTINCT or not own.spread for own in (source, target)):
         return False
-    return _ratio(source, target) >= LARGE_RATIO or max(source.share_outside(*target.bulk), target.share_outside(*source.bulk)) > 0.5
+    return (
+        _ratio(source, target) >= LARGE_RATIO
+        or max(source.share_outside(*target.bulk), target.share_outside(*source.bulk)) > 0.5
+    )
 
 
 def _conversion(source: Values, target: Values, others: Others) -> Conversion | None:
@@ -108,11 +111,13 @@ def have_one_shape(source: Values, target: Values, tolerance: float = SHAPE_TOLE
 def _common_conversion(source: Values, target: Values, noise: float) -> Conversion | None:
     """The one that fits best, if any fits. Unlike a match of medians, it keeps a real shift between the domains."""
     factors, shifts = CONVERSIONS.T
-    median_errors = np.abs(factors * target.median + shifts - source.median) / source.spread / (MEDIAN_TOLERANCE + noise)
+    median_errors = (
+        np.abs(factors * target.median + shifts - source.median) / source.spread / (MEDIAN_TOLERANCE + noise)
+    )
     spread_errors = np.abs(np.log(factors * target.spread / source.spread)) / (np.log(SPREAD_TOLERANCE) + noise)
-    # Large powers of ten are far likelier than the rest, and far enough from each other to allow more.
+    # Large powers of ten are far likelier than the rest, and far enough from each other to allow other spreads.
     is_decimal = np.isin(np.abs(np.log10(factors)).round(6), np.arange(2, 10))
-    errors = np.maximum(median_errors, spread_errors) / np.where(is_decimal, LENIENCE / 2, 1)
+    errors = np.maximum(median_errors, spread_errors / np.where(is_decimal, LENIENCE / 2, 1))
     best = errors.argmin()
     return (float(factors[best]), float(shifts[best])) if errors[best] < 1 else None
 

@@ -4,7 +4,6 @@ import pytest
 from sklearn.base import clone
 
 from daframe.datasets.files import Files
-from daframe.methods.base import stack_raw
 
 
 @pytest.fixture(autouse=True)
@@ -35,7 +34,9 @@ def load():
 
     def load(*arguments, **settings):
         data = Files(*arguments, **settings).load(0)
-        vars(data)["preprocessor"] = clone(data.preprocessor).fit(stack_raw([data.X, data.X_target, data.X_labelled]))
+        vars(data)["preprocessor"] = clone(data.preprocessor).fit_domains(
+            data.X, data.y, data.X_target, data.X_labelled
+        )
         return data
 
     return load

@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from daframe.datasets.new_rows import read_new_rows
 from daframe.errors import DaframeError
+from daframe.preparation import Preparation
 
 
 def save(table, name="a.csv", **options):
@@ -61,7 +63,7 @@ def test_unlabelled_rows_are_counted_over_all_source_domains(table, load):
 
 def test_a_column_that_the_target_lost_is_kept_for_the_report_only(table, load):
     data = load(save(table), save(table.assign(size=table["size"][:4]), "b.csv"), "label")
-    fitted = data.preprocessor.fit_domains(data.X, data.y, data.X_target)
+    fitted = data.preprocessor
     assert "size" in data.X_target and "few target rows" in fitted.treatments()["treatment"][1]
     np.testing.assert_array_equal(fitted.transform(data.X), fitted.transform(data.X_target))
 
@@ -146,6 +148,48 @@ def test_the_targets_labels_and_the_test_file_have_no_say(table, load):
     np.testing.assert_array_equal(odd.preprocessor.transform(table), plain.preprocessor.transform(table))
 
 
+@pytest.mark.parametrize("settings", [{}, {"id": "TICKET"}])
+def test_an_id_that_only_the_target_has_is_kept(settings, table, load):
+    source, target = table.drop(columns="id"), table.rename(columns={"id": "ticket"})
+    target["ticket"] = "T" + target["ticket"]
+    data = load(save(source), save(target, "b.csv"), "label", **settings)
+    assert data.id_column == "ticket" and data.X_target["ticket"].tolist() == target["ticket"].tolist()
+    assert read_new_rows("b.csv", data.preprocessor, {})[0]["ticket"].tolist() == target["ticket"].tolist()
+    assert "ticket" not in data.preprocessor.features and not any("ticket" in note for note in data.notes)
+
+
+def test_a_constant_column_that_only_the_source_has(table, load):
+    name = save(table, "b.csv")
+    data, plain = load(save(table.assign(site="a", version=3)), name, "label"), load(name, name, "label")
+    np.testing.assert_array_equal(data.preprocessor.transform(table), plain.preprocessor.transform(table))
+
+
+def test_labels_and_domains_in_other_spellings_are_the_same(table, load):
+    table["site"] = ["North"] * 19 + ["NORTH"] + ["South"] * 19 + ["south\u00a0"]
+    written = table.assign(
+        label=[*table["label"][:3].str.title(), *table["label"][3:20], *table["label"][20:].str.upper()]
+    )
+    data = load(save(written[:20]), save(written[20:], "b.csv"), "label", classes={"YES": "sure"})
+    assert [*data.y, *data.y_target] == table["label"].replace("yes", "sure").tolist()
+    data = load(save(table), None, "label", domain="site", target_domain="SOUTH")
+    assert len(data.X) == len(data.X_target) == 20 and data.sources is None
+
+
+def test_classes_that_case_tells_apart_stay_apart(table, load):
+    name = save(table.assign(label=["a", "A"] * 20))
+    data = load(name, name, "label")
+    assert data.y.tolist() == ["a", "A"] * 20 and "differ only by case" in data.notes[0]
+
+
+def test_files_and_frames_are_prepared_alike(table, load):
+    table = table.assign(area=["01234", "09876"] * 20, took=[f"1:{minute:02d}:30" for minute in range(40)])
+    source, target = table[:25], table[25:]
+    data = load(save(source, sep=";", decimal=","), save(target, "b.csv"), "label")
+    direct = Preparation().fit_domains(source.drop(columns="label"), source["label"], target)
+    np.testing.assert_allclose(data.preprocessor.transform(data.X_target), direct.transform(target))
+    pd.testing.assert_frame_equal(data.preprocessor.treatments(), direct.treatments())
+
+
 def test_further_missing_values(table, load):
     table.loc[0, ["size", "colour"]] = -999, "unknown"
     row = load(save(table), "a.csv", "label", missing=[-999, "unknown"]).X.iloc[0]
@@ -176,8 +220,8 @@ def test_clear_errors(settings, cause, table, load):
     [
         ("wine_quality/winequality-red.csv", "wine_quality/winequality-white.csv", {"label": "quality"}, (4898, 11)),
         ("heart_disease/processed.cleveland.data", "heart_disease/processed.va.data", {"label": -1}, (200, 11)),
-        ("mushroom/agaricus-lepiota.data", None, {"label": 0, "domain": 10, "target_domain": "t"}, (4608, 114)),
-        ("penguins/penguins_raw.csv", None, {"label": "sex", "domain": "island", "target_domain": "Dream"}, (124, 21)),
+        ("mushroom/agaricus-lepiota.data", None, {"label": 0, "domain": 10, "target_domain": "t"}, (4608, 107)),
+        ("penguins/penguins_raw.csv", None, {"label": "sex", "domain": "island", "target_domain": "Dream"}, (124, 19)),
         ("gas_sensor_drift/with_concentration/batch1.dat", "gas_sensor_drift/batch4.dat", {}, (161, 128)),
         ("amazon_reviews_svmlight/books_train.svmlight", "amazon_reviews_svmlight/dvd_test.svmlight", {}, (3586, 5000)),
         ("office_caltech_surf/amazon_SURF_L10.mat", "office_caltech_surf/dslr_SURF_L10.mat", {}, (157, 800)),
