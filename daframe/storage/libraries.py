@@ -38,7 +38,7 @@ MODULES_OF_UFUNCS = ("numpy", "scipy.special")
 
 def public_module(thing: Any) -> str:
     """The module to import a class or function from. A library's private modules are renamed more often."""
-    name, own = getattr(thing, "__name__", ""), getattr(thing, "__module__", None) or ""
+    name, own = getattr(thing, "__name__", ""), scikit_learn.module_of(thing)
     if isinstance(thing, np.ufunc):
         candidates = list(MODULES_OF_UFUNCS)
     elif own.startswith("sklearn."):

@@ -44,7 +44,7 @@ def assemble(
         thing[key] = value
     if isinstance(state, dict) and issubclass(cls, BaseEstimator):
         # A parameter that came after the file was written has its default.
-        state = scikit_learn.current_state(cls, _defaults(cls) | state)
+        state = scikit_learn.current_state(cls, _defaults(cls) | state, _defaults(cls))
     if isinstance(state, dict) and cls.__module__.startswith("sklearn."):
         require(not any(callable(getattr(cls, key, None)) for key in state), "an estimator's method is replaced")
     if state is not None:

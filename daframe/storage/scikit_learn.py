@@ -32,6 +32,9 @@ MODULES_OF_PARTS = (
 )
 #: Packages whose public functions only compute, and which estimators take as parameters.
 PACKAGES_OF_FUNCTIONS = ("sklearn.feature_selection", "sklearn.metrics")
+COMPILED_LOSSES = "sklearn._loss._loss"
+#: A list that warns when it is read, which version 1.6 keeps in a ColumnTransformer.
+REMAINDER_COLUMNS = ("sklearn.compose._column_transformer", "_RemainderColsList")
 VERSION = "_sklearn_version"
 TREE = ("sklearn.tree._tree", "Tree")
 NEIGHBOUR_INDICES = {"kd_tree": "KDTree", "ball_tree": "BallTree"}
@@ -47,15 +50,21 @@ def trusted(module: str, name: str) -> Any:
     found = getattr(import_module(module), name, None)
     if inspect.isclass(found):
         is_estimator = issubclass(found, BaseEstimator) and found.__module__.startswith("sklearn.")
-        return found if is_estimator or found.__module__ in MODULES_OF_PARTS else None
+        return found if is_estimator or module_of(found) in MODULES_OF_PARTS else None
     package = ".".join(parts[:2])
     is_score = package in PACKAGES_OF_FUNCTIONS and name in import_module(package).__all__
     return found if is_score or name == "check_array" else None
 
 
+def module_of(thing: Any) -> str:
+    """A class's or function's module. In version 1.6 the compiled losses give only the last part of theirs."""
+    module = getattr(thing, "__module__", None) or ""
+    return COMPILED_LOSSES if module == "_loss" else module
+
+
 def is_compiled_loss(cls: type) -> bool:
     """Such an object is built by calling its class, and has no other state that prediction needs."""
-    return cls.__module__ == "sklearn._loss._loss"
+    return module_of(cls) == COMPILED_LOSSES
 
 
 def portable_state(cls: type, state: dict[str, Any]) -> dict[str, Any]:
@@ -66,11 +75,13 @@ def portable_state(cls: type, state: dict[str, Any]) -> dict[str, Any]:
     return state
 
 
-def current_state(cls: type, state: dict[str, Any]) -> dict[str, Any]:
+def current_state(cls: type, state: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
     """The state as this version takes it without a warning. The model's probe shows whether it predicts the same."""
-    if issubclass(cls, BaseEstimator) and cls.__module__.startswith("sklearn."):
-        return state | {VERSION: sklearn.__version__}
-    return state
+    if not cls.__module__.startswith("sklearn."):
+        return state
+    # The default of a parameter that is on its way out, which another version would take for a setting.
+    unset = {key: defaults[key] for key in defaults if isinstance(state[key], str) and state[key] == "deprecated"}
+    return state | unset | {VERSION: sklearn.__version__}
 
 
 def tree_fields(tree: Any) -> dict[str, Any]:

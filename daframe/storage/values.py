@@ -148,6 +148,7 @@ TYPES = {
         lambda function, arguments, keywords: partial(function, *arguments, **keywords),
     ),
     "method": ValueType(_exactly(MethodType), _method_fields, _method),
+    "list": ValueType(_named(scikit_learn.REMAINDER_COLUMNS), lambda value: {"items": value.data}, lambda items: items),
     "tree": ValueType(_named(scikit_learn.TREE), scikit_learn.tree_fields, scikit_learn.build_tree),
     "lightgbm": ValueType(_named(boosters.BOOSTER), boosters.booster_fields, boosters.build_booster),
 }

@@ -102,10 +102,11 @@ def test_lightgbm_keeps_its_categories_and_gaps(tmp_path):
     np.testing.assert_array_equal(again(booster, tmp_path).predict(rows), booster.predict(rows))
 
 
-def test_a_parameter_that_the_writer_lacked_has_its_default(tmp_path):
+def test_a_parameter_that_the_writer_lacked_or_had_deprecated_has_its_default(tmp_path):
     fitted = clone(LOGISTIC).fit(X, y)
     del fitted.tol
-    assert again(fitted, tmp_path).tol == LogisticRegression().tol
+    fitted.fit_intercept = "deprecated"
+    assert again(fitted, tmp_path).get_params() == LOGISTIC.get_params()
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ Node = dict[str, Any]
 
 #: Where skops found what format 2 names by its public module.
 PUBLIC_MODULES = {
+    "_loss": scikit_learn.COMPILED_LOSSES,
     "lightgbm.sklearn": "lightgbm",
     "numpy._core._multiarray_umath": "numpy",
     "scipy.special._ufuncs": "scipy.special",
