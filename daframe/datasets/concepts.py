@@ -12,7 +12,7 @@ from daframe.datasets import classes
 from daframe.datasets.assembly import join, prepare_matrices, prepare_tables
 from daframe.datasets.base import Dataset, Domains
 from daframe.datasets.images.corpora import ABSENT, PRESENT, UNKNOWN, read_corpus
-from daframe.datasets.images.tables import FILE, describe_all
+from daframe.datasets.images.tables import FILE, IMAGE, table_of
 from daframe.datasets.layout import Part, Roles
 from daframe.datasets.public import OfficeCaltech
 from daframe.datasets.readers import Content, Options, local_path, read
@@ -25,7 +25,7 @@ SURF = "surf:"
 
 @dataclass(frozen=True)
 class _Collection:
-    """Each item's marks by concept, and a way to get some items' features, which may be costly."""
+    """Each item's marks by concept, and a way to get some items' rows with their labels."""
 
     marks: pd.DataFrame
     features: Callable[[Array, Array], Content]
@@ -74,13 +74,13 @@ class Concepts(Dataset):
 
     def tasks(self) -> list[dict[str, Any]]:
         """The setting of each shared concept, or of the chosen one, for `pairs=all`."""
-        shared = self._shared(self._open())
+        shared = self._shared(self._collections(_listed))
         return [{"concept": concept} for concept in (shared if self.concept is None else [self.concept])]
 
     def load(self, seed: int) -> Domains:
         if self.negatives <= 0:
             raise DaframeError("dataset.negatives must be positive.")
-        collections = self._open()
+        collections = self._collections(_open)
         shared = self._shared(collections)
         concept = shared[0] if self.concept is None else cells.fold(self.concept)
         if concept not in shared:
@@ -97,15 +97,15 @@ class Concepts(Dataset):
             parts.append(Part(role, content))
         rows, id_column = parts[0].content.rows, None
         if isinstance(rows, pd.DataFrame) and isinstance(parts[1].content.rows, pd.DataFrame):
-            roles = Roles(None, None, FILE, {}, list(rows.columns))
+            roles = Roles(None, None, FILE, {IMAGE: "image"}, list(rows.columns))
             preparation, id_column = prepare_tables(parts, roles, self.scaling, {})
         else:
             preparation = prepare_matrices(parts, self.scaling, {})
         return replace(join(parts), preprocessor=preparation, id_column=id_column)
 
-    def _open(self) -> list[_Collection]:
+    def _collections(self, opener: Callable[[str, str | None], _Collection]) -> list[_Collection]:
         renamed = {cells.fold(old): cells.fold(new) for old, new in (self.rename or {}).items()}
-        opened = [_open(str(self.source), self.source_split), _open(str(self.target), self.target_split)]
+        opened = [opener(str(self.source), self.source_split), opener(str(self.target), self.target_split)]
         names = [[renamed.get(name, name) for name in map(cells.fold, each.marks.columns)] for each in opened]
         return [
             replace(each, marks=each.marks.T.groupby(np.array(own)).max().T)
@@ -128,17 +128,27 @@ def _open(spec: str, split: str | None) -> _Collection:
     path = local_path(spec)
     if spec.startswith(SURF):
         benchmark = OfficeCaltech("", "")
-        content = Content(spec, *benchmark.read(benchmark.domain(spec.removeprefix(SURF))))
-    elif path.is_dir() or path.suffix.lower() in (".csv", ".tsv"):
+        return _of_matrix(Content(spec, *benchmark.read(benchmark.domain(spec.removeprefix(SURF)))))
+    if path.is_dir() or path.suffix.lower() in (".csv", ".tsv"):
         corpus = read_corpus(path, split)
 
-        def described(rows: Array, labels: Array) -> Content:
-            table, readable, notes = describe_all(corpus.root, list(corpus.marks.index[rows]))
-            return Content(path.name, table, labels[readable], notes=notes)
+        def images(rows: Array, labels: Array) -> Content:
+            return Content(path.name, table_of(corpus.root, list(corpus.marks.index[rows])), labels)
 
-        return _Collection(corpus.marks, described)
-    else:
-        content = read(path, Options(needs_labels=True))
+        return _Collection(corpus.marks, images)
+    return _of_matrix(read(path, Options(needs_labels=True)))
+
+
+def _listed(spec: str, split: str | None) -> _Collection:
+    """A collection of which only the concepts are needed. A benchmark's are known without downloading it."""
+    if not spec.startswith(SURF):
+        return _open(spec, split)
+    benchmark = OfficeCaltech("", "")
+    benchmark.domain(spec.removeprefix(SURF))
+    return _of_matrix(Content(spec, np.empty((len(benchmark.names), 0)), benchmark.names))
+
+
+def _of_matrix(content: Content) -> _Collection:
     if content.labels is None:
         raise DaframeError(f"{content.name} is neither an image corpus nor a matrix with labels.")
     names = pd.Series(classes.to_classes([content.labels], None, None, ())[0])

@@ -1,6 +1,8 @@
 """Which encoder a column gets."""
 
 import os
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Self
 
 from sklearn.base import clone
@@ -8,6 +10,7 @@ from sklearn.base import clone
 from daframe.arrays import Matrix
 from daframe.encoders.base import Encoder, Values
 from daframe.encoders.pretrained import is_installed
+from daframe.encoders.pretrained.hub import ModelFiles
 from daframe.errors import DaframeError
 from daframe.registry import make, name_of, register
 
@@ -18,6 +21,15 @@ LIGHT = {"text": "words", "image": "descriptors"}
 def default_name(kind: str) -> str:
     """DAFRAME_PRETRAINED=0 gives the defaults of an installation without the extra."""
     return "pretrained" if os.environ.get("DAFRAME_PRETRAINED") != "0" and is_installed() else LIGHT[kind]
+
+
+def surroundings(spec: Any) -> list[str]:
+    """What decides a run's encoders apart from its config and its data: the extra, and the files of local models."""
+    if isinstance(spec, Mapping):
+        folder = Path(str(spec.get("model"))).expanduser()
+        own = [ModelFiles(str(folder), None, folder).fingerprint()] if spec.get("model") and folder.is_dir() else []
+        return [*own, *(part for kind in LIGHT for part in surroundings(spec.get(kind)))]
+    return [default_name(kind) for kind in LIGHT]
 
 
 def choose(spec: Any, kind: str) -> Encoder:

@@ -1,1 +1,1 @@
-"""Collections of images, and their descriptors."""
+"""Collections of images."""

@@ -1,4 +1,4 @@
-"""A folder of images, as a table of their descriptors."""
+"""A folder of images, as a table of their paths."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from daframe.preparation import cells
 def read_images(path: Path, options: Options) -> Content:
     """Each image's class is its one concept or, if `label` names a concept, 1 where it shows that and else 0."""
     from daframe.datasets.images.corpora import PRESENT, UNKNOWN, read_corpus
-    from daframe.datasets.images.tables import FILE, describe_all
+    from daframe.datasets.images.tables import FILE, table_of
 
     corpus = read_corpus(path)
     present, labels = corpus.marks.to_numpy() == PRESENT, None
@@ -27,5 +27,4 @@ def read_images(path: Path, options: Options) -> Content:
             if present.any()
             else f"The images of {path.name} have no classes. Give each class a subfolder, or add a CSV of annotations."
         )
-    table, readable, notes = describe_all(corpus.root, list(corpus.marks.index))
-    return Content(path.name, table, None if labels is None else labels[readable], id_column=FILE, notes=notes)
+    return Content(path.name, table_of(corpus.root, list(corpus.marks.index)), labels, id_column=FILE)
