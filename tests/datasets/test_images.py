@@ -8,7 +8,6 @@ from PIL import Image
 
 from daframe.datasets.concepts import Concepts
 from daframe.datasets.images.corpora import read_corpus
-from daframe.datasets.new_rows import read_new_rows
 from daframe.encoders import descriptors
 from daframe.errors import DaframeError
 
@@ -49,20 +48,24 @@ def test_descriptors_see_colour_and_direction():
     assert set(edges[0]) == {0} and set(edges[1]) == {4}
 
 
-def test_folders_with_a_damaged_image_and_the_cache(load, monkeypatch):
+def test_a_folder_keeps_the_row_of_a_damaged_image(load):
     corpus("a", {"cat": 3, "dog": 3})
-    Path("a/cat/bad.jpg").write_bytes(b"no image")
+    Path("a/dog/bad.jpg").write_bytes(b"no image")
     Path("a/cat/._0.png").write_bytes(b"left by macOS")
     data = load("a", "a/dog")
-    assert data.y.tolist() == ["cat"] * 3 + ["dog"] * 3 and data.y_target is None
-    assert data.X_target[data.id_column].tolist() == ["0.png", "1.png", "2.png"]
-    assert data.notes == ["These images of a are missing or damaged, and were left out: cat/bad.jpg."]
+    assert data.y.tolist() == ["cat"] * 3 + ["dog"] * 4 and data.y_target is None
+    assert data.X_target[data.id_column].tolist() == ["0.png", "1.png", "2.png", "bad.jpg"]
+    assert data.preprocessor.prepare(data.X_target).readable.tolist() == [True, True, True, False]
 
+
+def test_descriptors_are_cached_by_content(monkeypatch):
+    paths = sorted(map(str, Path(corpus("a", {"dog": 3})).glob("*/*")))
+    before = descriptors.as_table(paths)
     described, describe = [], descriptors.describe
     monkeypatch.setattr(descriptors, "describe", lambda rgb: described.append(1) or describe(rgb))
-    picture(99).save("a/dog/2.png")
-    new = read_new_rows("a/dog", data.preprocessor, {})[0]
-    assert len(described) == 1 and new[:2].equals(data.X_target[:2]) and not new.equals(data.X_target)
+    picture(99).save(paths[2])
+    after = descriptors.as_table(paths)
+    assert len(described) == 1 and after[:2].equals(before[:2]) and not after.equals(before)
 
 
 @pytest.mark.parametrize(

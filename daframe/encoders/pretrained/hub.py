@@ -1,5 +1,6 @@
 """A model's files: in a local folder, in Hugging Face's cache, or downloaded once."""
 
+import fnmatch
 import hashlib
 import json
 import logging
@@ -13,9 +14,10 @@ from filelock import FileLock
 
 from daframe.errors import DaframeError
 
-#: Neither list admits a pickle or Python code.
-WEIGHTS = ["model.safetensors", "model-*-of-*.safetensors"]
-SETTINGS = [
+#: The files of a model that are downloaded and read. None is a pickle or Python code.
+FILES = [
+    "model.safetensors",
+    "model-*-of-*.safetensors",
     "config.json",
     "model.safetensors.index.json",
     "preprocessor_config.json",
@@ -48,7 +50,7 @@ class ModelFiles:
 
     def fingerprint(self) -> str:
         """A hash of the weights and of the settings that decide what they compute."""
-        paths = sorted(path for pattern in WEIGHTS + SETTINGS for path in self.folder.glob(pattern))
+        paths = sorted(path for pattern in FILES for path in self.folder.glob(pattern))
         digests = (_digest(path, path.stat().st_size, path.stat().st_ctime_ns) for path in paths)
         return hashlib.sha256(b"".join(digests)).hexdigest()
 
@@ -68,21 +70,33 @@ def locate(name: str, revision: str | None) -> ModelFiles:
 
 
 def _cached(name: str, revision: str | None) -> Path | None:
-    from huggingface_hub import try_to_load_from_cache
+    """The snapshot, if it has all the files that we read. An interrupted download or another program leaves fewer."""
+    from huggingface_hub import get_cached_repo_tree, try_to_load_from_cache
+    from huggingface_hub.errors import CachedRepoTreeNotFoundError
 
+    try:
+        published = [file.path for file in get_cached_repo_tree(name, revision=revision)]
+    except (CachedRepoTreeNotFoundError, ValueError):  # The download will explain a name that isn't valid.
+        return None
     config = try_to_load_from_cache(name, "config.json", revision=revision)
-    return Path(config).parent if isinstance(config, str) and _has_weights(Path(config).parent) else None
+    if not isinstance(config, str):
+        return None
+    folder = Path(config).parent
+    wanted = [file for pattern in FILES for file in fnmatch.filter(published, pattern)]
+    return folder if _has_weights(folder) and all((folder / file).is_file() for file in wanted) else None
 
 
 def _download(name: str, revision: str | None) -> Path:
     from huggingface_hub import constants, snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
 
     try:
         # Of a sweep's jobs, one downloads and the others wait.
         with FileLock(Path(constants.HF_HUB_CACHE, ".locks", "daframe.lock")):
             if snapshot := _cached(name, revision):
                 return snapshot
-            files: Any = snapshot_download(name, revision=revision, allow_patterns=WEIGHTS + SETTINGS, dry_run=True)
+            with disable_progress_bars():
+                files: Any = snapshot_download(name, revision=revision, allow_patterns=FILES, dry_run=True)
             if not any(file.filename.endswith(".safetensors") for file in files):
                 raise _no_safetensors(name)
             megabytes = sum(file.file_size or 0 for file in files if file.will_download) / 1e6
@@ -90,9 +104,7 @@ def _download(name: str, revision: str | None) -> Path:
                 "Downloading the encoder %s (%.0f MB) into %s, once. None of your data is sent.",
                 *(name, megabytes, constants.HF_HUB_CACHE),
             )
-            # The weights come last, so that a snapshot that has them is whole.
-            snapshot_download(name, revision=revision, allow_patterns=SETTINGS)
-            return Path(snapshot_download(name, revision=revision, allow_patterns=WEIGHTS))
+            return Path(snapshot_download(name, revision=revision, allow_patterns=FILES))
     except DaframeError:
         raise
     except Exception as error:  # The hub's client passes on the errors of whichever HTTP library it uses.
