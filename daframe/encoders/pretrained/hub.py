@@ -108,11 +108,16 @@ def _download(name: str, revision: str | None) -> Path:
     except DaframeError:
         raise
     except Exception as error:  # The hub's client passes on the errors of whichever HTTP library it uses.
-        reason = (str(error).strip() or type(error).__name__).splitlines()[0]
+        reason = first_line(error.__cause__ or error)
         raise DaframeError(
             f"The encoder {name} could not be downloaded: {reason} Check the name and the network, name a local copy "
             "with encoder=pretrained encoder.model=FOLDER, or do without by encoder=words or encoder=descriptors."
         ) from error
+
+
+def first_line(error: BaseException) -> str:
+    """Of another library's message, as a sentence."""
+    return (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".") + "."
 
 
 def _has_weights(folder: Path) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from daframe.encoders.pretrained.hub import ModelFiles
+from daframe.encoders.pretrained.hub import ModelFiles, first_line
 from daframe.errors import DaframeError
 
 #: These keep transformers from reaching the network and from running a model's own code.
@@ -21,7 +21,7 @@ def choose_device(device: str) -> Any:
     try:
         return torch.empty(0, device=device).device
     except (RuntimeError, AssertionError) as error:
-        raise DaframeError(f"encoder.device={device} can't be used: {str(error).splitlines()[0]}") from error
+        raise DaframeError(f"encoder.device={device} can't be used: {first_line(error)}") from error
 
 
 def choose_dtype(precision: str, device: Any) -> Any:
@@ -50,8 +50,7 @@ def loading(files: ModelFiles, kind: str) -> Iterator[None]:
     except DaframeError:
         raise
     except Exception as error:
-        reason = (str(error).strip() or type(error).__name__).splitlines()[0]
-        raise DaframeError(f"{files.name} can't be loaded as an encoder of {kind}s: {reason}") from error
+        raise DaframeError(f"{files.name} can't be loaded as an encoder of {kind}s: {first_line(error)}") from error
     finally:
         logging.set_verbosity(verbosity)
         if had_bars:

@@ -23,12 +23,13 @@ class ImageNetwork:
 
     def __init__(self, files: ModelFiles, device: str, precision: str) -> None:
         with loading(files, "image"):
-            self.model = load_model(files, "image", device, precision)
             settings = files.settings("preprocessor_config.json")
-        size = settings.get("crop_size") or settings.get("size")
-        if not size:
-            raise DaframeError(f"{files.name} has no preprocessor_config.json that gives the size of its images.")
-        self.size = _width_and_height(size)
+            if not (size := settings.get("crop_size") or settings.get("size")):
+                raise DaframeError(
+                    f"{files.name} is no transformers model of images: it has no preprocessor_config.json with a size."
+                )
+            self.size = _width_and_height(size)
+            self.model = load_model(files, "image", device, precision)
         normalises = settings.get("do_normalize", True)
         self.mean = np.float32(settings.get("image_mean", 0.5) if normalises else 0)
         self.deviation = np.float32(settings.get("image_std", 0.5) if normalises else 1)
