@@ -1,4 +1,4 @@
-"""How long a 100,000 × 50 CSV takes to load, beside bare readers; with --run, also the whole job's time and memory."""
+"""How long large tables take to load and to prepare, beside bare libraries; with --run, also a whole job."""
 
 import argparse
 import resource
@@ -6,15 +6,21 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow.csv
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from daframe.datasets.files import Files
+from daframe.preparation import Preparation
 
 ROWS, COLUMNS, REPEATS = 100_000, 50, 5
+FRAME_ROWS = 500_000
 
 
 def write(path: Path, shift: float, seed: int) -> None:
@@ -24,6 +30,34 @@ def write(path: Path, shift: float, seed: int) -> None:
     table.assign(label=np.where(X[:, :5].sum(axis=1) + rng.normal(size=ROWS) > 0, "yes", "no")).to_csv(
         path, index=False
     )
+
+
+def compare(title: str, jobs: dict[str, Callable[[], object]]) -> None:
+    seconds = dict.fromkeys(jobs, np.inf)
+    for _ in range(REPEATS):
+        for name, job in jobs.items():
+            started = time.process_time()
+            job()
+            seconds[name] = min(seconds[name], time.process_time() - started)
+    print(title)
+    for name, taken in seconds.items():
+        print(f"  {name:12} {taken:.2f} s of CPU; daframe takes {seconds['daframe'] / taken:.2f}× that")
+
+
+def time_preparation() -> None:
+    rng = np.random.default_rng(0)
+    source, target = (pd.DataFrame(rng.normal(size=(n, COLUMNS))).add_prefix("x") for n in (FRAME_ROWS, ROWS))
+    y = source["x0"] + source["x1"] > rng.normal(size=FRAME_ROWS)
+
+    def with_daframe() -> object:
+        fitted = Preparation().fit_domains(source, y, target)
+        return fitted.prepare(source, "source"), fitted.prepare(target)
+
+    def with_scikit_learn() -> object:
+        pipeline = make_pipeline(SimpleImputer(), StandardScaler())
+        return pipeline.fit_transform(source), pipeline.transform(target)
+
+    compare("Preparing both frames", {"daframe": with_daframe, "scikit-learn": with_scikit_learn})
 
 
 def main() -> None:
@@ -39,16 +73,8 @@ def main() -> None:
             "pyarrow.csv": lambda: [pyarrow.csv.read_csv(path).to_pandas() for path in paths],
             "pandas": lambda: [pd.read_csv(path) for path in paths],
         }
-        seconds = dict.fromkeys(readers, np.inf)
-        for _ in range(REPEATS):
-            for name, reader in readers.items():
-                started = time.process_time()
-                reader()
-                seconds[name] = min(seconds[name], time.process_time() - started)
-        for name, taken in seconds.items():
-            print(
-                f"{name:12} {taken:.2f} s of CPU for both files; daframe takes {seconds['daframe'] / taken:.2f}× that"
-            )
+        compare("Loading both files", readers)
+        time_preparation()
         if arguments.run:
             command = [sys.executable, "-m", "daframe", "adapt", *map(str, paths), "--label", "label"]
             subprocess.run(command, cwd=folder, check=True)

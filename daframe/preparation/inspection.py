@@ -112,7 +112,7 @@ class Inspection:
     def _leaks(self) -> None:
         for name, (is_shown, accuracy) in find_leaks(self.samples, self.left_out + self.held).items():
             alone = f"alone gives the label of {accuracy:.0%} of the source's rows"
-            if is_shown and self._leave_out("leak", name, f"{alone}, but can't be doing so in the target"):
+            if is_shown and self._leave_out("leak", name, f"{alone}, but doesn't behave like the label in the target"):
                 continue
             if name not in self.kept:
                 self._note("suspected_leak", name, f"{alone}: kept, but drop it unless it is known before the label is")
@@ -149,7 +149,7 @@ class Inspection:
             self._note("no_overlap", name, f"{fact}, with the same shape: kept, as the method may align it")
         elif twins:
             # A model may rely on the difference of the two, which holding one of them would falsify.
-            self._leave_out("no_overlap", name, f"{fact}, and goes closely with {min(twins)}")
+            self._leave_out("no_overlap", name, f"{fact}, and goes closely with {min(twins)!r}")
         elif name not in self.kept:
             self.repairs[name].low, self.repairs[name].high = source.bulk
             self.held.append(name)
@@ -199,10 +199,15 @@ class Inspection:
         return True
 
     def _note(self, kind: str, name: str, predicate: str) -> None:
-        self.findings.append((kind, name, f"{name} {predicate}."))
+        self.findings.append((kind, name, f"{mention(name)} {predicate}."))
 
     def _written(self, name: str, value: float) -> str:
         return str(np.datetime64(int(np.floor(value)), "D")) if self.kinds[name] == "date" else f"{value:.10g}"
+
+
+def mention(name: str) -> str:
+    """A column at the start of a sentence. Those of a file without a header are named by position."""
+    return f"Column {name}" if name.isdigit() else repr(name)
 
 
 def _is_grouped(y: Array | None) -> bool:

@@ -7,17 +7,19 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.pipeline import Pipeline
 
 from daframe.arrays import Array, Matrix, Rows, dense, stack
 from daframe.errors import DaframeError, unknown
 from daframe.preparation import cells, treatments
-from daframe.preparation.columns import FEATURE_KINDS, Columns, Width, as_frame, by_position, listed, renamed
-from daframe.preparation.inspection import Inspection
+from daframe.preparation.columns import FEATURE_KINDS, Columns, as_frame, by_position, listed, renamed
+from daframe.preparation.inspection import Inspection, mention
 from daframe.preparation.intake import Table, learn_columns
 from daframe.preparation.measurements import Measurements
 from daframe.preparation.scaling import WIDE, Scaler, check_scaling, suitable_scaling
 from daframe.preparation.spellings import told_apart
 from daframe.preparation.table import TableEncoding, canonical, sample
+from daframe.preparation.width import Width
 from daframe.stored import stored
 from daframe.task import Layout, Prepared
 
@@ -73,9 +75,8 @@ class Preparation(TransformerMixin, BaseEstimator):
         self.intake = intake
         self.steps = steps
 
-    def __getitem__(self, index: Any) -> Any:  # SHIM
-        from sklearn.pipeline import Pipeline
-
+    def __getitem__(self, index: int | slice) -> Any:
+        """One of the unfitted `steps`, or a pipeline of several."""
         return Pipeline(self.steps)[index]
 
     @classmethod
@@ -203,7 +204,9 @@ class Preparation(TransformerMixin, BaseEstimator):
         self.findings_, self.left_out_ = found.findings, found.left_out
         for name, known in (self.intake_.values or {}).items():
             if name in kinds and (apart := told_apart(known)):
-                sentence = f"{name} has values that differ only by case, which were kept apart: {listed(apart)}."
+                sentence = (
+                    f"{mention(name)} has values that differ only by case, which were kept apart: {listed(apart)}."
+                )
                 self.findings_.append(("letter_case", name, sentence))
         used = {name: kind for name, kind in kinds.items() if name not in self.left_out_}
         self.encoding_ = TableEncoding(used, scaling, found.repairs)

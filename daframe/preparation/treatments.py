@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from daframe.preparation.columns import FEATURE_KINDS, Width
+from daframe.preparation.columns import FEATURE_KINDS
 from daframe.preparation.table import TableEncoding
+from daframe.preparation.width import Width
 
 Treatment = tuple[str, str, str]
 
