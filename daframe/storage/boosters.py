@@ -73,9 +73,9 @@ def _checked_tree(tree: dict[str, str], width: int) -> str:
     require(all(len(values[key]) == length for key, length in lengths.items()), "a tree miscounts its nodes")
     if n_leaves > 1:
         _check_splits(values, n_splits, n_sets, width)
-    lines = {"num_leaves": n_leaves, "num_cat": n_sets, "is_linear": 0, "shrinkage": float(tree["shrinkage"])}
-    lines |= {key: " ".join(map(str, numbers.tolist())) for key, numbers in values.items()}
-    return "\n".join(f"{key}={value}" for key, value in lines.items())
+    lines = [f"num_leaves={n_leaves}", f"num_cat={n_sets}", "is_linear=0", f"shrinkage={float(tree['shrinkage'])}"]
+    lines += [f"{key}={' '.join(map(str, numbers.tolist()))}" for key, numbers in values.items()]
+    return "\n".join(lines)
 
 
 def _numbers(tree: dict[str, str], key: str) -> Array:

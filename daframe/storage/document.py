@@ -31,7 +31,7 @@ class Encoder:
     def __init__(self) -> None:
         self.objects: list[dict[str, Any]] = []
         self.arrays: list[Array] = []
-        self._name_of = cache(names.name_of)
+        self._name_of: Callable[[Any], str] = cache(names.name_of)
         # By id. The value is kept too, so that no later one can get its id.
         self._done: dict[int, tuple[Any, dict[str, int]]] = {}
         self._unfinished: set[int] = set()

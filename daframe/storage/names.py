@@ -18,8 +18,8 @@ from daframe import registry, stored
 from daframe.errors import DaframeError
 from daframe.storage import libraries
 
-#: These hold no part of a model, and are slow to import.
-WITHOUT_STORED_CLASSES = ("cli", "config", "datasets", "reporting", "sweeps", "testing", "tracking")
+#: These are slow to import, and have no stored class that `daframe.methods` doesn't import.
+NOT_SEARCHED = ("cli", "config", "datasets", "reporting", "solvers", "sweeps", "testing", "tracking")
 
 
 class UntrustedError(DaframeError):
@@ -110,7 +110,7 @@ def _plugin_of(cls: type) -> registry.Plugin | None:
 
 def _modules_of_models() -> Iterator[str]:
     for top in pkgutil.iter_modules(daframe.__path__):
-        if top.name not in WITHOUT_STORED_CLASSES and not top.name.startswith("_"):
+        if top.name not in NOT_SEARCHED and not top.name.startswith("_"):
             package = f"daframe.{top.name}"
             yield package
             if top.ispkg:

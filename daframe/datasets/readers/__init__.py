@@ -50,6 +50,8 @@ def read(path: str | Path, options: Options) -> Content:
 def _read(path: Path, options: Options) -> Content:
     if path.is_dir():
         return folders.read_images(path, options)
+    if path.is_file() and not path.stat().st_size:
+        raise DaframeError(f"{path.name} is empty.")
     check_bytes(path.stat().st_size, path.name)
     packed = path.suffix.lower() in COMPRESSIONS
     suffix = (path.with_suffix("") if packed else path).suffix.lower()

@@ -1,7 +1,5 @@
 """The loop of the simplex method, compiled by numba. `simplex.py` explains the method, and `state.py` its arrays."""
 
-import numpy as np
-
 from daframe.arrays import Array
 from daframe.solvers.native.compiling import compiled
 from daframe.solvers.native.state import Basis, Costs, new_workspace
@@ -31,7 +29,7 @@ def pivot(costs: Costs, basis: Basis, k: int, limit: int, coef: Array, dual: Arr
     """
     n, work = len(dual), new_workspace(costs, basis, k)
     # `age` counts the pivots since the last recomputation. Nothing is concluded from aged values.
-    status, pivots, age = UNFINISHED, np.int64(0), REFRESH_PERIOD
+    status, pivots, age = UNFINISHED, 0, REFRESH_PERIOD
     while True:
         if age >= REFRESH_PERIOD:
             age, error = 0, locate(costs.perturbed, basis, k, work)
