@@ -65,6 +65,14 @@ def test_a_job_that_kills_its_worker_fails_alone(lab):
     assert lab.fits()[0][2] == "2", "two workers share four cores"
 
 
+def test_a_workers_warning_reaches_the_terminal(lab):
+    source = Path("plugins/probe.py").read_text()
+    warning = "__import__('logging').getLogger('daframe.any').warning(f'fetching {self.level}')"
+    lab.plugin("probe", source.replace("self.centre_ = ", f"{warning}\n        self.centre_ = "))
+    out = finish(lab.start("-m", *lab.quick, "method.level=1,2", "n_jobs=2"))
+    assert "fetching 1" in out and "fetching 2" in out
+
+
 def test_eight_processes_on_a_fresh_store_lose_nothing(bare_lab):
     Path("together.py").write_text(
         """
