@@ -9,8 +9,11 @@ from daframe.errors import DaframeError
 REGISTRY = Path(__file__).with_name("downloads.txt")
 
 
-def fetch(name: str) -> Path:
-    """A file of the registry. DAFRAME_DATA_URL names a mirror that is laid out like DAFRAME_DATA."""
+def fetch(name: str, checksum: str | None = None, address: str | None = None) -> Path:
+    """A file of the registry, or another one with its SHA-256 and address.
+
+    DAFRAME_DATA_URL names a mirror that is laid out like DAFRAME_DATA.
+    """
     if folder := os.environ.get("DAFRAME_DATA"):
         path = Path(folder).expanduser() / name
         if not path.is_file():
@@ -19,7 +22,10 @@ def fetch(name: str) -> Path:
     import pooch
 
     store = pooch.create(cache_folder() / "data", base_url="")
-    store.load_registry(REGISTRY)
+    if checksum:
+        store.registry[name], store.urls[name] = checksum, address
+    else:
+        store.load_registry(REGISTRY)
     if mirror := os.environ.get("DAFRAME_DATA_URL"):
         store.urls[name] = f"{mirror.rstrip('/')}/{name}"
     try:
