@@ -8,6 +8,7 @@ import joblib
 from sklearn.base import BaseEstimator
 
 from daframe.arrays import Array, Rows
+from daframe.datasets.images.tables import by_content
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Domains:
             "test": (self.X_test, self.y_test),
             "labelled": (self.X_labelled, self.y_labelled),
         }
-        return {name: joblib.hash(part) for name, part in parts.items() if part[0] is not None}
+        return {name: joblib.hash((by_content(X), *rest)) for name, (X, *rest) in parts.items() if X is not None}
 
 
 class Dataset(BaseEstimator, ABC):

@@ -9,8 +9,9 @@ import pandas as pd
 
 from daframe.datasets.assembly import join, prepare_matrices, prepare_tables
 from daframe.datasets.base import Dataset, Domains
+from daframe.datasets.images.tables import locate_images
 from daframe.datasets.layout import Part, Roles, assign_classes, split_domains
-from daframe.datasets.readers import Content, Options, read
+from daframe.datasets.readers import Content, Options, local_path, read
 from daframe.errors import DaframeError
 from daframe.preparation import cells
 from daframe.preparation.scaling import check_scaling
@@ -154,14 +155,17 @@ class Files(Dataset):
             needs_labels=True,
         )
         paths = as_list(self.source)
-        first = read(paths[0], options)
+        first = self._read_file(paths[0], options)
         if isinstance(first.rows, pd.DataFrame):
             options = replace(
                 options, names=tuple(first.rows.columns), header=False if first.positional else self.header
             )
         else:
             options = replace(options, width=first.rows.shape[1])
-        parts = [Part("source", first, str(paths[0])), *(Part("source", read(p, options), str(p)) for p in paths[1:])]
+        parts = [
+            Part("source", first, str(paths[0])),
+            *(Part("source", self._read_file(p, options), str(p)) for p in paths[1:]),
+        ]
 
         label_file = str(self.label).lower().endswith(".npy")
         if label_file and (len(paths) > 1 or self.labelled):
@@ -173,11 +177,18 @@ class Files(Dataset):
         }
         options = replace(replace(options, label=None if label_file else self.label, needs_labels=False), **own)
         if self.target is not None:
-            parts.append(Part("target", read(self.target, options)))
+            parts.append(Part("target", self._read_file(self.target, options)))
         if str(options.label).lower().endswith(".npy"):
             options = replace(options, label=None)
-        parts += [Part(role, read(path, options)) for role in ("test", "labelled") if (path := getattr(self, role))]
+        parts += [
+            Part(role, self._read_file(path, options)) for role in ("test", "labelled") if (path := getattr(self, role))
+        ]
         return parts, vars(options) | {"names": list(options.names), "sheet": None}
+
+    def _read_file(self, path: str, options: Options) -> Content:
+        content = read(path, options)
+        not_images = [name for key in TABLE_KEYS for name in as_list(getattr(self, key))]
+        return replace(content, rows=locate_images(content.rows, local_path(path), not_images))
 
     def _roles(self, first: Content, target: Content) -> Roles:
         columns = list(first.rows.columns)

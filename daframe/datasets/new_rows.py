@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from daframe.arrays import Rows
-from daframe.datasets.readers import Options, read
+from daframe.datasets.images.tables import images_for
+from daframe.datasets.readers import Options, local_path, read
 from daframe.preparation import Columns, Preparation, Width, cells
 
 
@@ -28,7 +29,8 @@ def read_new_rows(path: str | Path, preprocessor: Any, settings: dict[str, Any])
             intake.decimal = cells.decimal_setting(spelling["decimal"])
         if "date_format" in spelling:
             intake.date_formats = dict.fromkeys(intake.kinds, spelling["date_format"])
-        return intake.transform(content.rows, content.name), content.notes
+        rows = images_for(intake.kinds, content.rows, local_path(path))
+        return intake.transform(rows, content.name), content.notes
     rows = content.rows
     if isinstance(rows, pd.DataFrame):
         # A model of bare numbers knows no names, so every column is a feature.

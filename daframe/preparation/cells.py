@@ -76,8 +76,8 @@ def locate(spec: object, columns: Sequence[str], what: str) -> str:
 
 
 def text(cell: Any) -> str:
-    """A cell as it is written, without the spaces around it."""
-    return unicodedata.normalize("NFC", str(cell)).strip()
+    """A cell as it is written, without the spaces around it, or the NULs with which some exports pad it."""
+    return unicodedata.normalize("NFC", str(cell)).replace("\0", "").strip()
 
 
 def key(cell: Any) -> str:

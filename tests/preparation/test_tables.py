@@ -107,6 +107,7 @@ def test_categories_of_any_count_get_codes_and_unseen_values_none():
     "change",
     [
         str.upper,
+        lambda town: f"{town}\0",
         lambda town: f" {town}\u00a0".replace("n J", "n\u00a0 J"),
         lambda town: unicodedata.normalize("NFD", town),
     ],
