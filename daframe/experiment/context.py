@@ -8,6 +8,7 @@ import pandas as pd
 
 from daframe.arrays import Array
 from daframe.datasets import Domains
+from daframe.diagnostics.decision import Decision
 from daframe.experiment.predictor import Predictor
 from daframe.experiment.result import Result
 from daframe.methods import Method
@@ -50,6 +51,12 @@ class Run:
     def method(self) -> Method:
         """The fitted estimator. It takes raw rows, or prepared ones as `task.source` and `task.target`."""
         return self.predictor.method
+
+    @property
+    def decision(self) -> Decision:
+        """The model's decision rule, which a run always gives it."""
+        assert self.predictor.decision is not None
+        return self.predictor.decision
 
     @cached_property
     def predicted(self) -> Array:

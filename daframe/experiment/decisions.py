@@ -97,13 +97,13 @@ def _describe(decision: Decision, classes: Array) -> list[str]:
 def evaluate(run: Run) -> None:
     """Log the share of unsure rows and, where the target has labels, the accuracy on them and on the others."""
     result = run.result
-    if said := _describe(run.predictor.decision, run.task.classes):
+    if said := _describe(run.decision, run.task.classes):
         result.texts["decision"] = " ".join(said)
     unsure = run.predictions["unsure"].to_numpy(bool)
     result.log("unsure/share", unsure.mean())
     result.texts["unsure/share"] = (
         f"In predictions.csv, {unsure.sum():,} of {len(unsure):,} rows are flagged unsure: their predicted class has a "
-        f"probability below {run.predictor.decision.unsure_below:.0%}."
+        f"probability below {run.decision.unsure_below:.0%}."
     )
     if (labels := run.y_target) is not None:
         for name, rows in (("sure", ~unsure), ("unsure", unsure)):

@@ -8,7 +8,7 @@ from daframe.datasets import Domains
 from daframe.errors import DaframeError
 from daframe.experiment.decisions import known_shares
 from daframe.methods import Method
-from daframe.methods.baselines import ScikitLearn
+from daframe.methods.scikit_learn import ScikitLearn
 from daframe.registry import DATASET_INPUTS, METHOD_PARTS, ORACLE_INPUTS, Plugin
 from daframe.storage import check_storable
 

@@ -12,7 +12,7 @@ from daframe.diagnostics.decision import Decision
 from daframe.diagnostics.drift import Drift
 from daframe.errors import DaframeError
 from daframe.methods import Method
-from daframe.methods.inputs import as_table, by_name, count_rows
+from daframe.methods.inputs import as_table, by_name, count_rows, in_order
 from daframe.preparation import Preparation, Width, as_frame, cells
 from daframe.stored import stored
 from daframe.task import Prepared
@@ -54,7 +54,8 @@ class Predictor:
         names = getattr(self.method, "feature_names_in_", None)
         if self.preprocessor is None and names is None:
             return Width(self.method.n_features_in_, sparse.issparse(rows)).transform(as_table(rows))
-        return by_name(as_table(rows), names)
+        rows = as_table(rows)
+        return by_name(rows, names) if self.preprocessor is None else in_order(rows, names)
 
     def prepare(self, rows: Rows) -> Prepared:
         """Raw rows as the method computes with them."""

@@ -21,7 +21,7 @@ def evaluate(run: Run) -> None:
     result.log("accuracy/source", np.mean(run.method.predict(task.source[rows]) == task.classes[task.y[rows]]))
     _score(run, "target", task.target, run.y_target, run.predicted)
     if run.X_test is not None:
-        predicted = run.predictor.decision.apply(run.method, run.X_test)["prediction"]
+        predicted = run.decision.apply(run.method, run.X_test)["prediction"]
         _score(run, "test", run.X_test, run.encode(run.data.y_test), encode_as(predicted, task.classes))
 
     if isinstance(run.method, SimilarityMethod):

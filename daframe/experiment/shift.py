@@ -72,11 +72,13 @@ def _columns(run: Run) -> tuple[pd.DataFrame | None, list[Finding]]:
     if not kinds:
         return None, []
     ranking = compare_columns(source, target, kinds, width)
-    result.tables["shift"] = ranking.head(MAX_RANKED)
+    left_out = ranking["column"].isin(getattr(run.predictor.preprocessor, "left_out_", []))
+    result.tables["shift"] = ranking.assign(left_out=left_out).head(MAX_RANKED)
+    used_first = ranking["column"][left_out.sort_values(kind="stable").index]
     result.tables["shift_histograms"] = pd.concat(
         [
             histogram(source[name], target[name], kinds[name]).assign(column=str(name))
-            for name in ranking["column"].head(MAX_PLOTTED)
+            for name in used_first.head(MAX_PLOTTED)
         ],
         ignore_index=True,
     )
@@ -88,7 +90,7 @@ def _columns(run: Run) -> tuple[pd.DataFrame | None, list[Finding]]:
     # What the preparation has dealt with is said once, in the table `handled`.
     handled = result.tables["handled"]
     converted = handled.loc[handled["kind"] == "other_units", "column"]
-    settled = {*getattr(run.predictor.preprocessor, "left_out_", ()), *converted}
+    settled = {*ranking["column"][left_out], *converted}
     open_kinds = {name: kind for name, kind in kinds.items() if name not in settled}
     blanked = set(handled.loc[handled["kind"].isin(["placeholder", "wild_cells"]), "column"])
     # Zeros are the normal state of a matrix of counts, and a sample of its rows would miscount them.

@@ -28,7 +28,7 @@ def evaluate(run: Run) -> None:
             metrics.get("shift/outside_support"),
             unpredicted=balance.loc[balance["predicted"] == 0, "target"].sum(),
             one_class=len(run.predicted) > 1 and np.ptp(run.predicted) == 0,
-            costly=run.predictor.decision.costs is not None,
+            costly=run.decision.costs is not None,
             findings=findings,
             serious=[(kind, column) for kind, column, _ in handled.itertuples(index=False) if kind in SERIOUS],
         )

@@ -77,7 +77,7 @@ def _boundary(run: Run, points: Array) -> pd.DataFrame:
     # Some similarities take no negative values.
     start = np.where(low >= 0, np.maximum(0, low - room), low - room)
     grid = np.stack(np.meshgrid(*np.linspace(start, high + room, GRID).T), axis=-1).reshape(-1, 2)
-    decision = run.predictor.decision
+    decision = run.decision
     gains = decision.gains(decision.probabilities(run.method, Prepared(grid, grid)))
     ranked = np.log(np.sort(gains, axis=1) + 1e-12)
     lead = ranked[:, -1] - ranked[:, -2]

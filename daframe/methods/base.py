@@ -15,7 +15,7 @@ from daframe.arrays import Array, Matrix, array_output
 from daframe.core import SparseModel
 from daframe.errors import DaframeError
 from daframe.methods import routing
-from daframe.methods.inputs import as_table, by_name, check_lengths, check_readable, is_numeric, stack_raw
+from daframe.methods.inputs import as_table, by_name, check_lengths, check_readable, in_order, is_numeric, stack_raw
 from daframe.methods.labels import as_labels, encode, encode_as, row_weights
 from daframe.methods.tasks import Labelled, build_task, with_layouts
 from daframe.preparation import Preparation
@@ -153,11 +153,14 @@ class Method(ClassifierMixin, BaseEstimator, ABC):
         if isinstance(self.preprocessor_, Preparation):
             with array_output():
                 return self.preprocessor_.prepare(rows, domain)
-        rows = by_name(rows, getattr(self, "feature_names_in_", None))
+        names = getattr(self, "feature_names_in_", None)
         if self.preprocessor_ is None:
+            rows = by_name(rows, names)
             numbers = validate_data(self, rows, reset=False, accept_sparse="csr", dtype=np.float64)
         else:
-            numbers = check_array(self.preprocessor_.transform(rows), accept_sparse="csr", dtype=np.float64)
+            numbers = check_array(
+                self.preprocessor_.transform(in_order(rows, names)), accept_sparse="csr", dtype=np.float64
+            )
         return Prepared(numbers, numbers)
 
     def readable(self, rows: Any) -> Prepared:
@@ -202,7 +205,7 @@ class Method(ClassifierMixin, BaseEstimator, ABC):
                 self.preprocessor_.fit_domains(X, y, X_target, X_labelled)
         elif self.preprocessor_ is not None:
             names = getattr(self, "feature_names_in_", None)
-            self.preprocessor_.fit(stack_raw([by_name(rows, names) for rows in given]))
+            self.preprocessor_.fit(stack_raw([in_order(rows, names) for rows in given]))
 
     def _prepare_other(self, rows: Any, name: str) -> Prepared:
         try:

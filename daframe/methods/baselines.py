@@ -1,24 +1,16 @@
 """What an adaptation method is compared with: no adaptation, and the target's own labels."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Integral, Real
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_classifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import get_tags
-from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import has_fit_parameter
 
-from daframe.arrays import Array, Matrix, array_output, dense, stack, varying_columns
+from daframe.arrays import Array, Matrix, stack, varying_columns
 from daframe.errors import DaframeError
 from daframe.methods.base import Method
-from daframe.methods.labels import class_index, class_weights
 from daframe.probabilities import class_scores
 from daframe.registry import register
 from daframe.stored import stored
@@ -51,10 +43,6 @@ def _fit_logistic(C: float, X: Matrix, y: Array, weights: Array) -> LinearModel:
 
 def _logits(model: LinearModel, X: Matrix) -> Array:
     return X @ model.coef_.T + model.intercept_
-
-
-def _columns(values: Array) -> Array:
-    return values.reshape(len(values), -1)
 
 
 @register("method", "source_only")
@@ -137,132 +125,3 @@ def _hash_direction(X: Matrix, seed: int) -> Array:
     scaler = StandardScaler(with_mean=False).fit(X)
     stretch = HASH_STRETCH * (1 + np.random.default_rng(seed).random())
     return varying_columns(X) * stretch / scaler.scale_
-
-
-@register("method", "sklearn")
-class ScikitLearn(Method):
-    """Any scikit-learn classifier, fitted to the labelled rows without adaptation.
-
-    Parameters
-    ----------
-    classifier : str or estimator
-        The import path of a classifier's class, or a classifier.
-    params : mapping or None
-        Its parameters. Its `random_state` is the run's seed unless it is set.
-
-    Attributes
-    ----------
-    columns_ : array or None
-        If constant columns are left out, a mask of the others. They would change a kernel's default width, for one.
-    """
-
-    columns_: Array | None = None
-
-    def __init__(
-        self,
-        classifier: Any = "sklearn.svm.SVC",
-        params: Any = None,
-        *,
-        class_weight: Any = None,
-        preprocessor: Any = None,
-        random_state: Any = None,
-    ) -> None:
-        self.classifier = classifier
-        self.params = params
-        self.class_weight = class_weight
-        self.preprocessor = preprocessor
-        self.random_state = random_state
-
-    def check_parts(self) -> None:
-        self.build()
-
-    @available_if(lambda self: hasattr(self.build(), "predict_proba"))
-    def predict_proba(self, X: Any) -> Array:
-        rows = self._rows(X)
-        with array_output():
-            return self.classifier_.predict_proba(self._accepted(rows))
-
-    def build(self) -> Any:
-        """The unfitted classifier."""
-        classifier = self.classifier
-        if isinstance(classifier, str):
-            try:
-                found = resolve_name(classifier)
-            except (ImportError, AttributeError, ValueError) as error:
-                raise DaframeError(f"method.classifier: {classifier!r} can't be imported: {error}") from error
-            if not (isinstance(found, type) and issubclass(found, ClassifierMixin)):
-                raise DaframeError(f"method.classifier: {classifier!r} is not a scikit-learn classifier's class.")
-        elif not (isinstance(classifier, BaseEstimator) and is_classifier(classifier)):
-            raise DaframeError(f"classifier must be an import path or a scikit-learn classifier, not {classifier!r}.")
-        if not isinstance(self.params, Mapping | None):
-            raise DaframeError(f"method.params must map the classifier's parameters to values, not {self.params!r}.")
-        try:
-            params = dict(self.params or {})
-            return found(**params) if isinstance(classifier, str) else clone(classifier).set_params(**params)
-        except (TypeError, ValueError) as error:
-            raise DaframeError(f"method.params don't suit {classifier}: {error}") from error
-
-    def _fit(self, task: Task) -> None:
-        self.classifier_ = classifier = self.build()
-        if classifier.get_params().get("random_state", 0) is None:
-            classifier.set_params(random_state=task.seed)
-        if isinstance(self.classifier, str) and classifier.get_params().get("decision_function_shape") == "ovr":
-            # Left alone, an SVM gives tied votes to the class whose name sorts first.
-            classifier.set_params(break_ties=(self.params or {}).get("break_ties", True))
-        classifier.set_params(**_as_indices(classifier.get_params(), task))
-        varying = varying_columns(task.X, task.X_target)
-        self.columns_ = None if varying.all() or _may_name_columns(classifier) else varying
-        weighted = {} if np.all(task.weights == 1) else {"sample_weight": task.weights}
-        if weighted and not has_fit_parameter(classifier, "sample_weight"):
-            raise DaframeError(f"{type(classifier).__name__} takes no sample weights, so no class_weight either.")
-        try:
-            classifier.fit(self._accepted(task.X), task.y, **weighted)
-        except ValueError as error:
-            raise DaframeError(f"{type(classifier).__name__} can't be fitted: {error}") from error
-
-    def _accepted(self, X: Matrix) -> Matrix:
-        X = X if self.columns_ is None else X[:, self.columns_]
-        return X if get_tags(self.classifier_).input_tags.sparse else dense(X)
-
-    def _decide(self, X: Matrix) -> Array:
-        return decision_values(self.classifier_, self._accepted(X))
-
-
-def _may_name_columns(classifier: Any) -> bool:
-    """Whether a parameter may refer to columns by position or count them, so that all must stay where they are."""
-    params = classifier.get_params(deep=False)
-    if get_tags(classifier).input_tags.pairwise:
-        return True
-    return any(
-        not isinstance(value, str | Real | None) or ("feature" in name and isinstance(value, Integral))
-        for name, value in params.items()
-        if name != "class_weight"
-    )
-
-
-def _as_indices(params: Mapping[str, Any], task: Task) -> dict[str, Any]:
-    """The parameters that name classes, at any depth, for a classifier that is fitted to the classes' indices."""
-    translated: dict[str, Any] = {}
-    for key, value in params.items():
-        name = key.rpartition("__")[2]
-        if name == "class_weight" and isinstance(value, Mapping):
-            translated[key] = dict(enumerate(class_weights(value, task.classes, np.bincount(task.y)).tolist()))
-        elif name in ("constant", "pos_label") and value is not None:
-            translated[key] = class_index(value, task.classes, f"the classifier's {key}")
-    return translated
-
-
-def decision_values(classifier: Any, X: Matrix) -> Array:
-    """Decision values of any classifier of class indices, the greatest of which is always its own prediction's."""
-    predicted, n_classes = classifier.predict(X), len(classifier.classes_)
-    if hasattr(classifier, "decision_function"):
-        scores = _columns(classifier.decision_function(X))
-        scores = np.hstack([0 * scores, scores]) if scores.shape[1] == 1 else scores
-    elif hasattr(classifier, "predict_proba"):
-        scores = np.log(classifier.predict_proba(X) + 1e-6)
-    else:
-        scores = np.eye(n_classes)[predicted]
-    # One-against-one votes, and ties, can make a classifier predict a class that it doesn't score highest.
-    rows = np.flatnonzero(scores.argmax(axis=1) != predicted)
-    scores[rows, predicted[rows]] = scores[rows].max(axis=1) + 1e-6
-    return scores[:, 1:] - scores[:, :1] if n_classes == 2 else scores

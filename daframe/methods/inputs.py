@@ -38,6 +38,12 @@ def by_name(rows: Rows, names: Array | None) -> Rows:
     return rows[list(names)]
 
 
+def in_order(rows: Rows, names: Array | None) -> Rows:
+    """`by_name` for a user's own preprocessor, which decides itself whether it can do without a column."""
+    complete = names is not None and isinstance(rows, pd.DataFrame) and set(names) <= set(rows.columns)
+    return by_name(rows, names) if complete else rows
+
+
 def is_numeric(rows: Rows, columns: pd.Index) -> bool:
     """Whether those columns of a table hold only finite numbers. A matrix is taken to."""
     if not isinstance(rows, pd.DataFrame):

@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 from daframe.arrays import Array, Matrix, dense, require_memory, varying_columns
 from daframe.errors import DaframeError, unknown
 from daframe.methods.base import Method
-from daframe.methods.baselines import decision_values
+from daframe.methods.scikit_learn import decision_values
 from daframe.registry import register
 from daframe.task import Task
 

@@ -21,7 +21,8 @@ from daframe.errors import DaframeError
 from daframe.experiment import runner
 from daframe.experiment.model_file import FORMAT_1_FILE, FORMAT_FILE, FORMAT_VERSION, MODEL_FILE, load_model, save_model
 from daframe.experiment.predictor import Predictor
-from daframe.methods.baselines import ScikitLearn, SourceOnly
+from daframe.methods.baselines import SourceOnly
+from daframe.methods.scikit_learn import ScikitLearn
 from daframe.preparation import Preparation
 from daframe.storage.probe import probes_of
 

@@ -194,3 +194,13 @@ def test_the_column_that_holds_the_signal_is_named_beside_its_shift(columns):
     assert first.column == "dose" and first.reliance > 0.2 > 2 * max(row.reliance for row in others)
     assert first.shift == result.tables["shift"].set_index("column")["shift"]["dose"]
     assert "relies most on 'dose'. It shifted" in summary(result)
+
+
+def test_a_column_that_was_handled_is_named_once_and_only_a_leak_counts_against_the_verdict():
+    (X, y), (X_target, y_target) = patients(0, n=300), patients(1, n=300)
+    converted = run(data=Domains(X, y, X_target.assign(dose=X_target["dose"] * 1000 + 5000), y_target))
+    assert converted.tables["handled"]["column"].tolist() == ["dose"]
+    assert converted.tables["findings"].empty and converted.texts["verdict"].startswith("This looks sound.")
+
+    leaking = run(data=Domains(X.assign(flag=y), y, X_target.assign(flag=np.arange(300) // 150), y_target))
+    assert "'flag'" in leaking.texts["verdict"] and leaking.metrics["verdict/level"] < 2

@@ -5,14 +5,17 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from sklearn import config_context
+from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from daframe import DaframeError
-from daframe.methods.baselines import ScikitLearn, SourceOnly
+from daframe.methods.baselines import SourceOnly
 from daframe.methods.labels import read_shares
+from daframe.methods.scikit_learn import ScikitLearn
 
 RNG = np.random.default_rng(0)
 y = np.arange(90) % 3 + 1
@@ -121,3 +124,11 @@ def test_the_global_output_setting_changes_nothing():
 @pytest.mark.parametrize("given", [[0.2, 0.3, 0.5], {1: 0.2, 2: 0.3}, {"3": 0.5, "1.0": 0.2}, np.array([2, 3, 5]) / 10])
 def test_shares_are_read_in_any_form(given):
     np.testing.assert_allclose(read_shares(given, np.array([1, 2, 3]), "shares"), [0.2, 0.3, 0.5])
+
+
+def test_a_preprocessor_of_your_own_gets_the_rows_as_they_are():
+    texts = [f"word{label} and others" for label in y]
+    assert SourceOnly(preprocessor=TfidfVectorizer()).fit(texts, y, X_target=texts[:9]).score(texts, y) == 1
+    only_a = make_column_transformer((StandardScaler(), ["a"]))
+    model = SourceOnly(preprocessor=only_a).fit(TABLE, y, X_target=TABLE[["a"]])
+    np.testing.assert_array_equal(model.predict(TABLE[["a"]]), model.predict(TABLE.iloc[:, ::-1]))

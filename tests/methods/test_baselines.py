@@ -12,7 +12,8 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from daframe import DaframeError
-from daframe.methods.baselines import ScikitLearn, SourceOnly, TargetOracle
+from daframe.methods.baselines import SourceOnly, TargetOracle
+from daframe.methods.scikit_learn import ScikitLearn
 from daframe.methods.skada_adapters import ADAPTERS, Skada
 
 # Not importorskip: importing SKADA changes scikit-learn's configuration.

@@ -27,7 +27,7 @@ from sklearn.utils import all_estimators
 
 from daframe import storage
 from daframe.errors import DaframeError
-from daframe.methods.baselines import ScikitLearn
+from daframe.methods.scikit_learn import ScikitLearn
 from daframe.storage import boosters, scikit_learn
 
 pytestmark = pytest.mark.filterwarnings("ignore")
