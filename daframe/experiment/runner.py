@@ -9,7 +9,20 @@ import numpy as np
 from daframe import registry
 from daframe.arrays import Array, array_output
 from daframe.datasets import Domains
-from daframe.experiment import columns, decisions, estimate, labelling, parts, scores, shift, theory, verdict, views
+from daframe.experiment import (
+    columns,
+    decisions,
+    encoded,
+    estimate,
+    examples,
+    labelling,
+    parts,
+    scores,
+    shift,
+    theory,
+    verdict,
+    views,
+)
 from daframe.experiment.context import Run
 from daframe.experiment.predictor import Predictor
 from daframe.experiment.result import Result
@@ -19,7 +32,15 @@ from daframe.progress import track
 from daframe.task import Prepared, Task
 
 #: In order: a step may read what earlier ones logged. `diagnostics=false` leaves them out.
-DIAGNOSTICS = (theory.evaluate, estimate.evaluate, shift.evaluate, labelling.evaluate, views.evaluate, verdict.evaluate)
+DIAGNOSTICS = (
+    theory.evaluate,
+    estimate.evaluate,
+    shift.evaluate,
+    labelling.evaluate,
+    views.evaluate,
+    examples.evaluate,
+    verdict.evaluate,
+)
 
 
 def load(config: dict[str, Any]) -> Domains:
@@ -41,7 +62,7 @@ def run(config: dict[str, Any], data: Domains) -> Result:
 
         fitted = _complete(config, data, method, task, result)
         diagnostics = DIAGNOSTICS if config.get("diagnostics", True) else ()
-        steps = (scores.evaluate, decisions.evaluate, columns.evaluate, *diagnostics)
+        steps = (scores.evaluate, decisions.evaluate, columns.evaluate, encoded.evaluate, *diagnostics)
         for step in track(steps, "Evaluating", len(steps)):
             step(fitted)
     result.log("seconds/total", time.perf_counter() - started)

@@ -59,7 +59,7 @@ def _kinds(rows: Rows, method: Method, id_column: str | None) -> dict[Any, str] 
 
 
 def _columns(run: Run) -> tuple[pd.DataFrame | None, list[Finding]]:
-    """All compared columns by their shift, and what stands out among them."""
+    """The columns that the model takes as they are, by their shift, and what stands out among them."""
     result, source, target = run.result, _typed(run.data.X, run.method), _typed(run.data.X_target, run.method)
     if (kinds := _kinds(source, run.method, run.data.id_column)) is None:
         width = source.shape[1]
@@ -95,7 +95,8 @@ def _columns(run: Run) -> tuple[pd.DataFrame | None, list[Finding]]:
     blanked = set(handled.loc[handled["kind"].isin(["placeholder", "wild_cells"]), "column"])
     # Zeros are the normal state of a matrix of counts, and a sample of its rows would miscount them.
     clean = blanked if len(kinds) == width else set(kinds)
-    return ranking, column_findings(source, target, ranking[~ranking["column"].isin(settled)], open_kinds, clean)
+    ranking = ranking[~ranking["column"].isin(settled)]
+    return ranking, column_findings(source, target, ranking, open_kinds, clean)
 
 
 def _class_balance(run: Run) -> list[Finding]:

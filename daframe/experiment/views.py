@@ -9,6 +9,7 @@ from sklearn.metrics import pairwise_distances_argmin_min
 from daframe.arrays import Array, Matrix, dense, sample_indices, stack
 from daframe.diagnostics.projection import PrincipalDirections
 from daframe.experiment.context import Run
+from daframe.experiment.encoded import encoded_columns
 from daframe.methods import SimilarityMethod
 from daframe.similarities import Precomputed
 from daframe.task import Prepared, Task, decide
@@ -141,14 +142,16 @@ def _origins(run: Run, points: Matrix) -> pd.DataFrame:
     assert task.X_target is not None
     domains = (("source", data.X, task.X), ("target", data.X_target, task.X_target))
     found = [pairwise_distances_argmin_min(points, prepared) for _, _, prepared in domains]
-    records = []
+    records, places = [], []
     for j in range(points.shape[0]):
         side = int(found[1][1][j] < found[0][1][j] - 1e-6)
         (name, raw, prepared), row = domains[side], found[side][0][j]
+        places.append((name, row))
         kept = task.target_rows if side else task.source_rows
         number = 1 + (row if kept is None else kept[row])
         near = "" if np.allclose(dense(points[j : j + 1]), dense(prepared[row : row + 1])) else "near "
         records.append([f"{near}{name} row {number}", None if side else str(data.y[row]), *_cells(run, raw, row)])
+    run.result.tables["landmark_rows"] = pd.DataFrame(places, columns=["domain", "index"])
     table = pd.DataFrame(records, columns=["landmark", "its label", *_shown_columns(run)])
     return table if table.iloc[:, 1].notna().any() else table.iloc[:, [0, *range(2, table.shape[1])]]
 
@@ -157,7 +160,9 @@ def _shown_columns(run: Run) -> list[str]:
     X, id_column = run.data.X, run.data.id_column
     if not isinstance(X, pd.DataFrame):
         return [f"x{k + 1}" for k in range(X.shape[1])] if X.shape[1] <= MAX_SHOWN_COLUMNS else []
-    return sorted(X.columns, key=lambda name: name != id_column)[:MAX_SHOWN_COLUMNS]
+    # Texts and images are shown whole, below the table.
+    names = [name for name in X.columns if name not in encoded_columns(run)]
+    return sorted(names, key=lambda name: name != id_column)[:MAX_SHOWN_COLUMNS]
 
 
 def _cells(run: Run, raw: Matrix, row: int) -> list[object]:

@@ -69,11 +69,13 @@ def summary(result: Result) -> str:
     findings = sentences(result, "findings")
     if len(findings) > MAX_FINDINGS:
         findings[MAX_FINDINGS - 1 :] = [f"{len(findings) - MAX_FINDINGS + 1} more findings are in the report."]
-    if "reliance" in result.tables:
+    if "words" in result.texts:
+        findings.append(result.texts["words"])
+    if len(result.tables.get("reliance", ())) > 1:
         findings.append(result.texts["reliance"])
     sections = {
         "Notes on the data": result.notes,
-        "What was done": sentences(result, "handled"),
+        "What was done": [*filter(None, [result.texts.get("encoder")]), *sentences(result, "handled")],
         "What shifted": findings,
     }
     for heading, lines in sections.items():
@@ -81,6 +83,8 @@ def summary(result: Result) -> str:
             blocks.append("\n".join([heading, *(_wrapped(line, "  - ") for line in lines)]))
     if "verdict" in result.texts:
         blocks.append(_wrapped(f"Verdict: {result.texts['verdict']} {result.texts.get('verdict/advice', '')}", ""))
+    if "encoder/advice" in result.texts:
+        blocks.append(_wrapped(result.texts["encoder/advice"], ""))
     return "\n\n".join(blocks)
 
 

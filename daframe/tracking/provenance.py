@@ -14,9 +14,10 @@ from pathlib import Path
 from typing import Any
 
 from daframe import registry
+from daframe.encoders import surroundings
 from daframe.tracking.sources import PACKAGE, source_files
 
-LIBRARIES = ("daframe", "numpy", "scipy", "scikit-learn", "pandas", "highspy", "cvxpy", "numba", "mlflow")
+LIBRARIES = ("daframe", "numpy", "scipy", "scikit-learn", "pandas", "highspy", "cvxpy", "numba", "lightgbm", "mlflow")
 #: Keys that change where a result goes or how soon it comes, but not the result.
 INCIDENTAL = ("name", "output_dir", "n_jobs", "rerun", "study")
 #: The packages that no number depends on.
@@ -41,7 +42,8 @@ def data_digest(config: Mapping[str, Any], digests: Mapping[str, str] | None) ->
 
 def code_digest(config: Mapping[str, Any]) -> str:
     """Of daframe's source, the libraries' versions, and the source of other people's plugins that the config names."""
-    return digest([_own_digest(), [_plugin_digest(plugin.cls) for plugin in foreign_plugins(config)]])
+    plugins = [_plugin_digest(plugin.cls) for plugin in foreign_plugins(config)]
+    return digest([_own_digest(), plugins, surroundings(config.get("encoder"))])
 
 
 def plugin_versions(config: Mapping[str, Any]) -> dict[str, str]:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 from sklearn import config_context
 
-from daframe import DaframeError, registry
+from daframe import DaframeError, SimilarityClassifier, registry
 from daframe.datasets import Domains
 from daframe.encoders import Encoder
 from daframe.experiment import runner
@@ -200,7 +200,22 @@ def test_a_column_that_was_handled_is_named_once_and_only_a_leak_counts_against_
     (X, y), (X_target, y_target) = patients(0, n=300), patients(1, n=300)
     converted = run(data=Domains(X, y, X_target.assign(dose=X_target["dose"] * 1000 + 5000), y_target))
     assert converted.tables["handled"]["column"].tolist() == ["dose"]
+    assert "shifted" not in converted.texts["reliance"]
     assert converted.tables["findings"].empty and converted.texts["verdict"].startswith("This looks sound.")
 
     leaking = run(data=Domains(X.assign(flag=y), y, X_target.assign(flag=np.arange(300) // 150), y_target))
     assert "'flag'" in leaking.texts["verdict"] and leaking.metrics["verdict/level"] < 2
+
+
+def test_the_texts_say_which_similarity_they_describe_and_whether_it_predicts(register, tmp_path):
+    @register("method", "contrary")
+    class Contrary(SimilarityClassifier):
+        similarity_note_ = "They describe a stand-in."
+
+        def _decide(self, X):
+            return -super()._decide(X)
+
+    texts = run("sf").texts
+    assert "similarity=gaussian" in texts["similarity"] and "surrogate" not in texts["landmarks"]
+    page = write_report(run("contrary"), tmp_path).read_text()
+    assert "They describe a stand-in." in page and "is a surrogate" in page and "for 0% of the target" in page

@@ -24,6 +24,8 @@ def case(plugin):
         marks = [pytest.mark.slow, pytest.mark.skipif("DAFRAME_DATA" not in os.environ, reason="needs public data")]
     if "skada" in plugin.cls.__module__:
         marks = [pytest.mark.slow, pytest.mark.skipif(not find_spec("skada"), reason="needs the skada extra")]
+    if plugin.name == "pretrained":
+        marks = [pytest.mark.pretrained]
     return pytest.param(plugin.kind, plugin.name, marks=marks)
 
 
