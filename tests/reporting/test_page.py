@@ -81,8 +81,11 @@ def test_the_heart_files_show_their_three_facts(real_data):
     }
     result = run({"name": "files", "label": -1, "threshold": 0} | files, "adaptive")
     said = " ".join(summary(result).split())
-    assert "2 columns are almost empty in the target" in said
-    assert "Column 4 is exactly 0 in 49 target rows" in said
+    handled = result.tables["handled"]
+    assert {("placeholder", "4"), ("lost", "11"), ("lost", "12")} <= set(
+        zip(handled["kind"], handled["column"], strict=True)
+    )
+    assert "without column 11 and column 12" in said and "Column 4 is exactly 0" not in said
     assert "has changed (estimated): class '1' is 46% of the source" in said
     balance = result.tables["class_balance"]
     assert balance["target"][1] == pytest.approx(balance["measured"][1], abs=0.12)
