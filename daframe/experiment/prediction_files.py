@@ -13,6 +13,7 @@ from daframe.experiment.predictor import Predictor
 
 #: What follows the column `prediction` in a file of ours.
 _OWN_COLUMN = re.compile(r"probability_.*|unsure|unadapted_prediction", re.DOTALL)
+MAX_NAMED = 3
 
 
 def predict_file(predictor: Predictor, file: Path, settings: dict[str, Any]) -> tuple[pd.DataFrame, list[str]]:
@@ -22,9 +23,18 @@ def predict_file(predictor: Predictor, file: Path, settings: dict[str, Any]) -> 
     predictions = predictor.predict(rows, prepared)
     if predictor.drift is not None:
         notes += predictor.drift.check(predictor.conform(rows), prepared)
-    if missing := predictions["prediction"].isna().sum():
-        notes.append(f"{missing:,} of {len(predictions):,} rows can't be read. They are kept, without a prediction.")
-    return predictions, notes
+    return predictions, notes + _unpredicted(predictions)
+
+
+def _unpredicted(predictions: pd.DataFrame) -> list[str]:
+    """A note on the rows that have no prediction, which names the first by their ids or else their numbers."""
+    missing = predictions["prediction"].isna().to_numpy().nonzero()[0]
+    if not len(missing):
+        return []
+    has_ids = predictions.columns[0] != "prediction"
+    names = [str(predictions.iat[row, 0]) if has_ids else f"row {row + 1}" for row in missing[:MAX_NAMED]]
+    listed = ", ".join(names) + (", …" if len(missing) > MAX_NAMED else "")
+    return [f"{len(missing):,} of {len(predictions):,} rows can't be read, and are kept without a prediction: {listed}"]
 
 
 def write_predictions(predictions: pd.DataFrame, path: Path) -> None:

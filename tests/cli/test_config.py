@@ -181,6 +181,13 @@ def test_an_encoder_goes_with_every_method(configs):
     assert configs("method=sf")[0]["encoder"] is None
 
 
+def test_lists_of_plugins_with_settings_can_be_swept(bare_lab, configs):
+    bare_lab.plugin("typed", TYPED)
+    jobs = configs("-m", "dataset=typed", "dataset.function=[logistic,{name:kernel,centres:300}],[mine],false")
+    expected = [["logistic", {"name": "kernel", "centres": 300}], ["mine"], False]
+    assert [job["dataset"]["function"] for job in jobs] == expected
+
+
 def test_a_glob_sweeps_the_registry(configs):
     jobs = configs("-m", "divergence=glob(*)")
     assert [job["divergence"]["name"] for job in jobs] == [plugin.name for plugin in registry.plugins("divergence")]

@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 import daframe
 from daframe.cli.predict import main
@@ -103,3 +104,18 @@ def test_earlier_predictions_are_replaced_whole_or_not_at_all(run, monkeypatch):
     with pytest.raises(DaframeError, match=r"predictions\.csv can't be written: No space"):
         main([run.folder, "new.csv"])
     assert len(pd.read_csv("predictions.csv")) == 7 and len(list(Path().iterdir())) == 2
+
+
+def test_a_damaged_image_keeps_its_row_and_is_named(lab, no_figures):
+    rng = np.random.default_rng(0)
+    for index in range(24):
+        path = Path("old" if index < 16 else "new", "light" if index % 2 else "dark", f"{index}.png")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(rng.integers(0, 60 + 190 * (index % 2), (24, 24, 3), dtype=np.uint8)).save(path)
+    lab.ok("adapt", "old", "new", "method=source_only", "encoder=descriptors", "diagnostics=false", "n_jobs=1")
+    path.write_bytes(path.read_bytes()[:60])
+    for _ in range(2):  # The second replaces the first's file, and so knows its header.
+        out = lab.ok("predict", "latest", "new")
+    (line,) = [line for line in out.splitlines() if "1 of 8 rows can't be read" in line]
+    assert "23.png" in line
+    assert pd.read_csv("predictions.csv")["prediction"].isna().tolist() == [False] * 7 + [True]
