@@ -1,5 +1,6 @@
 # @package _global_
 # Table 2 and Figure 4 of Morvant et al., for the corpora that dataset.source and dataset.target name.
+# For images, add encoder=descriptors,pretrained to get a table for each.
 name: morvant_table2
 study: morvant_table2
 sweep:

@@ -16,6 +16,7 @@ from sklearn.preprocessing import normalize
 from daframe.encoders.pretrained import Pretrained
 from daframe.encoders.pretrained.encoder import DEFAULTS
 from daframe.encoders.pretrained.hub import locate
+from daframe.encoders.pretrained.network import choose_dtype
 from daframe.errors import DaframeError
 from daframe.testing import check_plugin
 
@@ -68,10 +69,19 @@ def test_images_get_the_librarys_own_embeddings(photos):
 def test_a_row_is_the_same_to_the_last_bit_in_any_batch(kind, reviews, photos, monkeypatch):
     texts = [*reviews("kettle", 40)["review"], "ok", "a longer text " * 150]
     values = texts if kind == "text" else list(map(str, photos("old", 3).glob("*/*")))
-    encoder = Pretrained().fit(values, kind)
+    encoder = Pretrained(precision="bfloat16").fit(values, kind)
     together = encoder.transform(values)[-5:]
     monkeypatch.setenv("DAFRAME_CACHE", "another cache")
     np.testing.assert_array_equal([encoder.transform([value])[0] for value in values[-5:]], together)
+
+
+def test_bfloat16_is_not_emulated(monkeypatch):
+    import torch
+
+    for native, limit, expected in (True, "ALL", "bfloat16"), (False, "ALL", "float32"), (True, "AVX2", "float32"):
+        monkeypatch.setattr(torch.cpu, "get_capabilities", lambda native=native: {"avx512_bf16": native})
+        monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", limit)
+        assert choose_dtype("auto", torch.device("cpu")) == getattr(torch, expected)
 
 
 def test_the_middle_and_the_end_of_a_long_text_are_read():

@@ -36,3 +36,12 @@ def test_pairs_of_corpora_are_not_mixed(tmp_path):
     )
     assert "a → b" in text and "a → c" in text and (tmp_path / "figure4_2.png").exists()
     assert pd.read_csv(tmp_path / "table2_2.csv")["car"].tolist() == [1.5, 0.8]
+
+
+def test_each_encoder_has_its_own_table(tmp_path):
+    results = [result("car", "sf", "gaussian", f1) for f1 in (0.3, 0.9)]
+    for each, name in zip(results, ["descriptors", "pretrained"], strict=True):
+        each.config["encoder"] = {"name": name}
+    text = morvant_table2.MorvantTable2().write(results, tmp_path)
+    assert "Table 2.2: a → b, encoder=pretrained\n" in text
+    assert pd.read_csv(tmp_path / "table2_2.csv")["car"].tolist() == [1.5, 0.9]

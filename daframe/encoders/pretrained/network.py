@@ -1,5 +1,6 @@
 """A transformers model, loaded for inference."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -33,8 +34,17 @@ def choose_dtype(precision: str, device: Any) -> Any:
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
+        native = device.type == "cpu" and _cpu_computes_in_bfloat16()
     return torch.bfloat16 if native else torch.float32
+
+
+def _cpu_computes_in_bfloat16() -> bool:
+    """torch does so through oneDNN, which a user may confine to older instructions."""
+    import torch
+
+    limit = os.environ.get("ONEDNN_MAX_CPU_ISA", "ALL").upper()
+    allowed = any(name in limit for name in ("BF16", "FP16", "AMX", "AVX10", "ALL", "DEFAULT"))
+    return allowed and torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities().get("avx512_bf16", False)
 
 
 @contextmanager

@@ -21,7 +21,7 @@ class TextNetwork:
     """A long text is cut into equal windows, whose embeddings are averaged.
 
     Rounding depends on a batch's shape, and in bfloat16 that could change a row's class. So the shape of the batch that
-    a window goes into follows from the window's own length, and a batch that isn't full is filled up.
+    a window goes into follows from the window's own length, and in bfloat16 a batch that isn't full is filled up.
     """
 
     def __init__(
@@ -87,6 +87,8 @@ class TextNetwork:
     def _forward(self, windows: list[list[int]], size: int, length: int) -> list[Array]:
         import torch
 
+        if self.model.dtype == torch.float32:
+            size = len(windows)
         ids = np.full((size, length), self.tokenizer.pad_token_id or 0)
         mask = np.zeros((size, length), np.int64)
         mask[:, 0] = 1  # Attention over no token at all is undefined, even in the rows that only fill the batch.

@@ -23,9 +23,11 @@ class MorvantTable2(Study):
     """Table 2 and Figure 4 of Morvant et al."""
 
     def write(self, results: Sequence[Result], folder: Path) -> str:
-        """Write table2 and figure4, numbered if the runs cover several pairs of corpora."""
+        """Write table2 and figure4, numbered if the runs cover several pairs of corpora or encoders."""
         results = [result for result in results if result.config["dataset"]["name"] == "concepts"]
-        datasets = [{**result.config["dataset"], "concept": None} for result in results]
+        datasets = [
+            {**result.config["dataset"], "concept": None, "encoder": result.config.get("encoder")} for result in results
+        ]
         distinct = [each for index, each in enumerate(datasets) if each not in datasets[:index]]
         blocks = []
         for number, dataset in enumerate(distinct, start=1):
@@ -34,6 +36,8 @@ class MorvantTable2(Study):
             if figure := goodness_figure(sorted(own, key=_concept), _concept, columns=5):
                 save_figure(figure, folder, f"figure4{suffix}")
             title = printable(f"Table 2{suffix.replace('_', '.')}: {dataset['source']} → {dataset['target']}")
+            if encoder := dataset["encoder"]:
+                title += printable(f", encoder={encoder['name']} {encoder.get('model') or ''}".rstrip())
             blocks.append("\n".join([title, save_table(table(own), folder, f"table2{suffix}"), CAPTION]))
         return "\n\n".join(blocks) or "Table 2 needs runs of dataset=concepts."
 
