@@ -13,13 +13,13 @@ import adaptive_cases as cases
 import numpy as np
 import pandas as pd
 from adaptive_trust import by_family, calibration, estimate, regret
+from daframe.transfer import committee, graph
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from daframe import AdaptiveClassifier, SimilarityClassifier
 from daframe.methods.baselines import SourceOnly
 from daframe.methods.skada_adapters import Skada
-from daframe.transfer import committee, graph
 
 #: The constants that were chosen with the suite in view, each with a lower and a higher value.
 CONSTANTS = {

@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 from adaptive_cases import shifted, suite
+from daframe.transfer import Recipe, consult
 from sklearn.preprocessing import StandardScaler
 from tasks import FAMILIES
 
@@ -13,7 +14,6 @@ from daframe.diagnostics import accuracy
 from daframe.methods.baselines import SourceOnly
 from daframe.registry import make
 from daframe.task import Task
-from daframe.transfer import Recipe, consult
 from daframe.validators import Oracle, Validator
 
 SPREADS = np.arange(0, 2, 0.005)

@@ -24,6 +24,10 @@ KINDS = {
     "divergence": "daframe.divergences",
     "method": "daframe.methods",
     "study": "daframe.reporting.studies",
+    "learner": "daframe.learners",
+    "aligner": "daframe.aligners",
+    "quantifier": "daframe.quantifiers",
+    "refiner": "daframe.refiners",
 }
 #: The kinds that are chosen at the top of a config. The others are named in a method's settings.
 GROUPS = ("dataset", "similarity", "matcher", "solver", "validator", "divergence", "encoder", "method")

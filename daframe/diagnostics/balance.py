@@ -9,8 +9,8 @@ import pandas as pd
 from daframe.arrays import Array, sample_indices
 from daframe.diagnostics.columns import MAX_ARRAY_COLUMNS, MAX_ROWS, kinds_of
 from daframe.diagnostics.findings import placeholders
-from daframe.transfer.sample import Sample
-from daframe.transfer.shares import estimate_shares
+from daframe.quantifiers.means import match_means
+from daframe.samples import DomainPair, LabelledRows
 
 MAX_CATEGORIES = 10
 MIN_PRESENT = 0.5
@@ -25,7 +25,7 @@ def measured_shares(
     says that the target is like the source's commonest class. So this leaves out placeholders, and the columns that
     either domain mostly lacks, and each domain's mean comes from its own measured values.
     """
-    rows = Sample(np.arange(len(y)), y, np.ones(len(y))).at_most(MAX_ROWS, 0)
+    rows = LabelledRows(np.arange(len(y)), y, np.ones(len(y))).at_most(MAX_ROWS, 0)
     source, target = source.iloc[rows.X], target.iloc[sample_indices(len(target), MAX_ROWS, 0)]
     pairs = [
         pair
@@ -37,7 +37,7 @@ def measured_shares(
         return None
     X, X_target = (np.column_stack([c.fillna(c.mean()) for c in side]) for side in zip(*pairs, strict=True))
     scale = X.std(axis=0)
-    return estimate_shares(Sample(X, rows.y, rows.counts), X / scale, X_target / scale)
+    return match_means(DomainPair(LabelledRows(X / scale, rows.y, rows.counts), X_target / scale))
 
 
 def _as_numbers(source: pd.Series, target: pd.Series, kind: str) -> list[list[pd.Series]]:

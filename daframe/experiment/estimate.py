@@ -14,7 +14,7 @@ def evaluate(run: Run) -> None:
     known_shares = decisions.given_shares(run.config, task)
     estimate = getattr(run.method, "estimate_", None)
     # Costs or known shares change the predictions after the method has estimated the accuracy of its own.
-    if not isinstance(estimate, AccuracyEstimate) or run.predictor.decision.adjusted:
+    if not isinstance(estimate, AccuracyEstimate) or run.decision.adjusted:
         estimate = estimate_accuracy(task, run.predicted, known_shares)
     result.log("accuracy/target_estimate", estimate.value)
     result.log("accuracy/target_estimate_low", estimate.low)
@@ -23,7 +23,7 @@ def evaluate(run: Run) -> None:
     result.log("accuracy/constant_estimate", estimate.shares.max())
     result.log("agreement/no_adaptation", estimate.agreement)
     result.texts["accuracy/source_cv"] = (
-        "The leave-one-out accuracy of reference classifiers on the source: what could be expected without a shift."
+        "The accuracy of the default learners on held-out source rows: what could be expected without a shift."
     )
     counts = np.bincount(task.y, minlength=len(task.classes))
     result.tables["class_shares"] = pd.DataFrame(

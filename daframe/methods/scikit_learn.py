@@ -2,17 +2,16 @@
 
 from collections.abc import Mapping
 from numbers import Integral, Real
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_classifier
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
 from daframe.arrays import Array, Matrix, array_output, dense, varying_columns
 from daframe.errors import DaframeError
+from daframe.learners.scikit import build_classifier
 from daframe.methods.base import Method
 from daframe.methods.labels import class_index, class_weights
 from daframe.registry import register
@@ -64,23 +63,7 @@ class ScikitLearn(Method):
 
     def build(self) -> Any:
         """The unfitted classifier."""
-        classifier = self.classifier
-        if isinstance(classifier, str):
-            try:
-                found = resolve_name(classifier)
-            except (ImportError, AttributeError, ValueError) as error:
-                raise DaframeError(f"method.classifier: {classifier!r} can't be imported: {error}") from error
-            if not (isinstance(found, type) and issubclass(found, ClassifierMixin)):
-                raise DaframeError(f"method.classifier: {classifier!r} is not a scikit-learn classifier's class.")
-        elif not (isinstance(classifier, BaseEstimator) and is_classifier(classifier)):
-            raise DaframeError(f"classifier must be an import path or a scikit-learn classifier, not {classifier!r}.")
-        if not isinstance(self.params, Mapping | None):
-            raise DaframeError(f"method.params must map the classifier's parameters to values, not {self.params!r}.")
-        try:
-            params = dict(self.params or {})
-            return found(**params) if isinstance(classifier, str) else clone(classifier).set_params(**params)
-        except (TypeError, ValueError) as error:
-            raise DaframeError(f"method.params don't suit {classifier}: {error}") from error
+        return build_classifier(self.classifier, self.params, "method")
 
     def _fit(self, task: Task) -> None:
         self.classifier_ = classifier = self.build()

@@ -9,7 +9,7 @@ from typing import Any
 
 from daframe import registry
 from daframe.errors import unknown
-from daframe.testing import data, encoders, fitting, parts, studies
+from daframe.testing import data, encoders, fitting, parts, recipe, studies
 from daframe.testing.subject import ContractError, Subject, constructor_only_stores
 
 __all__ = ["ContractError", "Subject", "check_plugin", "checks"]
@@ -24,6 +24,10 @@ _CHECKS: dict[str, tuple[Check, ...]] = {
     "matcher": (parts.pairs_are_well_formed, fitting.works_in_a_model),
     "solver": (parts.optimum_is_certified, fitting.works_in_a_model),
     "validator": (fitting.scores_are_comparable, fitting.works_in_a_model),
+    "learner": (recipe.gives_probabilities, recipe.holds_rows_out, fitting.works_in_a_model),
+    "aligner": (recipe.maps_each_row, recipe.brings_the_target_nearer, fitting.works_in_a_model),
+    "quantifier": (recipe.follows_a_change_of_shares, fitting.works_in_a_model),
+    "refiner": (recipe.refines_each_row, fitting.works_in_a_model),
     "method": (fitting.handles_any_labels, fitting.works_in_a_model),
     "study": (studies.writes_from_results,),
 }

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 
@@ -9,15 +10,25 @@ from daframe.datasets import Domains
 from daframe.experiment.model_file import load_model, save_model
 from daframe.experiment.predictor import Predictor
 from daframe.methods import Method
+from daframe.methods.adaptive import AdaptiveClassifier
 from daframe.methods.similarity_classifier import SimilarityClassifier
 from daframe.solvers import Constrained, Penalised
 from daframe.testing.subject import Subject, blobs, close, require
+
+#: The parameter of the default method that takes each of these kinds.
+RECIPE_PARAMETERS = {"learner": "learners", "aligner": "align", "quantifier": "quantifier", "refiner": "propagate"}
 
 
 def _fit(subject: Subject, data: Domains) -> Method:
     kind, part = subject.plugin.kind, subject.build(data)
     if kind == "method":
         return part.fit(data.X, data.y, X_target=data.X_target)
+    if kind in RECIPE_PARAMETERS:
+        # A target that is far from the source, with a few labels, gives every kind of part something to do.
+        parts: dict[str, Any] = {RECIPE_PARAMETERS[kind]: part}
+        X_target, y_target = data.X_target + 3, np.asarray(data.y_target)
+        labelled = {"X_labelled": X_target[:4], "y_labelled": y_target[:4]}
+        return AdaptiveClassifier(**parts).fit(data.X, data.y, X_target=X_target[4:], **labelled)
     settings = {"lam": [0.1, 1e3] if kind == "validator" else 0.1, "validator": "none", kind: part}
     if kind == "matcher":
         settings["pair_weight"] = 0.1

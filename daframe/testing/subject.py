@@ -32,7 +32,7 @@ def blobs(n_classes: int = 2) -> Domains:
         y = np.arange(n) % n_classes
         return np.abs(0.2 + np.eye(4)[y] + rng.normal(0, 0.1, (n, 4))), y
 
-    (X, y), (X_target, y_target) = draw(48), draw(42)
+    (X, y), (X_target, y_target) = draw(72), draw(54)
     return Domains(X, y, X_target + 0.05, y_target, pairs=(X, X + 0.05))
 
 

@@ -5,7 +5,10 @@ import pytest
 from daframe.testing import check_plugin
 
 PLUGINS = {
+    "aligner": "quantiles",
     "dataset": "rotated_digits",
+    "encoder": "letter_groups",
+    "learner": "forest",
     "matcher": "mutual",
     "similarity": "local_scaling",
     "solver": "linprog",

@@ -25,9 +25,9 @@ def test_it_is_a_scikit_learn_classifier():
 
 
 @pytest.mark.parametrize("angle", [30, 75, -75])
-def test_rotated_moons(angle):
+def test_the_rigid_aligner_turns_the_moons_back(angle):
     data = Moons(angle).load(0)
-    model = AdaptiveClassifier().fit(data.X, data.y, X_target=data.X_target)
+    model = AdaptiveClassifier(align=["moments", "rigid"]).fit(data.X, data.y, X_target=data.X_target)
     assert model.score(data.X_test, data.y_test) > 0.95
     assert model.gap_ < 1e-6
     assert 0 < len(model.model_.support) < 100
@@ -66,7 +66,7 @@ def test_known_shares_settle_what_the_rows_cannot():
     assert AdaptiveClassifier().fit(X, y, X_target=X_target).score(X_target, y_target) < 0.8
 
 
-@pytest.mark.parametrize("shares", [{0: 0.5, 1: 0.9}, {7: 0.5}, {0: -0.1}, {0: "half"}, [0.5, 0.5], "target"])
+@pytest.mark.parametrize("shares", [{0: 0.5, 1: 0.9}, {7: 0.5}, {0: -0.1}, {0: "half"}, [0.2, 0.3, 0.5], "target"])
 def test_bad_shares_are_refused(shares):
     with pytest.raises(DaframeError, match="class_shares"):
         AdaptiveClassifier(class_shares=shares).fit(*gaussians(0, 50))
@@ -184,7 +184,8 @@ def test_constant_rows(constant):
 @pytest.mark.parametrize("similarity", ["gaussian", {"name": "laplacian", "width": 0.5}])
 def test_any_similarity_can_carry_the_result(similarity):
     data = Moons(40).load(0)
-    model = AdaptiveClassifier(similarity, max_landmarks=100).fit(data.X, data.y, X_target=data.X_target)
+    model = AdaptiveClassifier(similarity, align="rigid", max_landmarks=100)
+    model.fit(data.X, data.y, X_target=data.X_target)
     assert isinstance(model.model_.space.similarities[0], type(make("similarity", similarity)))
     assert model.score(data.X_test, data.y_test) > 0.95
 

@@ -5,13 +5,18 @@ import numpy as np
 import pytest
 
 from daframe import registry
+from daframe.aligners.moments import Moments
 from daframe.datasets import Domains
 from daframe.datasets.benchmark import Benchmark
 from daframe.datasets.moons import Moons
 from daframe.divergences import Divergence
 from daframe.errors import SolverError
+from daframe.learners.logistic import Logistic
 from daframe.matchers import Hungarian
 from daframe.methods.similarity_classifier import SimilarityClassifier
+from daframe.probabilities import reweigh
+from daframe.quantifiers.means import MeanMatching
+from daframe.refiners.few_labels import FewLabels
 from daframe.similarities import Similarity
 from daframe.solvers import Solver
 from daframe.testing import ContractError, check_plugin
@@ -95,6 +100,37 @@ class Contrary(SimilarityClassifier):
         return -super()._decide(X)
 
 
+class GivesScores(Logistic):
+    def predict_proba(self, X):
+        return 5 * super().predict_proba(X)
+
+
+class ScoresItsOwnRows(Logistic):
+    def fit_held_out(self, training):
+        self.fit(training)
+        return training.source.indicators[training.held_out_rows]
+
+
+class CentresTheBatch(Moments):
+    def transform(self, X):
+        return X - X.mean(axis=0)
+
+
+class PushesAway(Moments):
+    def transform(self, X):
+        return 2 * X - super().transform(X)
+
+
+class Backwards(MeanMatching):
+    def estimate(self, rows, probabilities):
+        return super().estimate(rows, probabilities)[::-1]
+
+
+class BalancesTheBatch(FewLabels):
+    def refine(self, probabilities, X):
+        return reweigh(probabilities, 1 / probabilities.mean(axis=0))
+
+
 @pytest.mark.parametrize(
     ("kind", "cls", "message"),
     [
@@ -107,6 +143,12 @@ class Contrary(SimilarityClassifier):
         ("solver", Lazy, "could not certify"),
         ("validator", ReturnsLoss, "Higher scores must be better"),
         ("divergence", Blind, "clear shift"),
+        ("learner", GivesScores, "sum to 1"),
+        ("learner", ScoresItsOwnRows, "didn't see"),
+        ("aligner", CentresTheBatch, "other rows"),
+        ("aligner", PushesAway, "further from the source"),
+        ("quantifier", Backwards, "commoner"),
+        ("refiner", BalancesTheBatch, "other rows"),
         ("method", Contrary, "accuracy on three"),
     ],
 )

@@ -1,64 +1,87 @@
 """The estimator."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from daframe.arrays import Array
+from daframe.arrays import Array, Matrix, array_output, sample_indices, stack
 from daframe.core.landmarks import check_max_landmarks
 from daframe.core.space import check_rows
-from daframe.diagnostics.accuracy import assess
-from daframe.errors import DaframeError, unknown
-from daframe.methods.adaptive import calibration
-from daframe.methods.adaptive.similarity import own_similarity
-from daframe.methods.adaptive.student import LAM, LANDMARKS, distil, lesson_of
+from daframe.errors import unknown
+from daframe.methods.adaptive.adaptation import Adaptation, RefinedVote, adapt
+from daframe.methods.adaptive.distillation import LAM, distil, pseudo_labelled
+from daframe.methods.adaptive.embedded_task import EmbeddedTask
+from daframe.methods.adaptive.estimate import estimate
+from daframe.methods.adaptive.recipe import Recipe
+from daframe.methods.adaptive.similarity import Embedded
 from daframe.methods.base import SimilarityMethod
+from daframe.methods.labels import read_shares
 from daframe.methods.similarity_classifier import SimilarityClassifier
+from daframe.probabilities import FLOOR, class_scores, reweigh, scale_scores
 from daframe.registry import make, register
 from daframe.similarities import Similarity
 from daframe.similarities.given import as_similarity
 from daframe.solvers import Penalised
-from daframe.task import Task, decide
-from daframe.transfer import Recipe, consult
-from daframe.transfer.shares import tilt
+from daframe.task import Prepared, Task, decide
 
-#: With fewer target rows than this, source rows make up the number that the final classifier learns from.
-ROWS_TO_LEARN_FROM = 10_000
+PREDICTORS = ("auto", "vote", "similarity")
+#: The rows and candidate landmarks of a similarity classifier that predicts, and of one that only describes the vote.
+SIZES = {"similarity": (4000, 500), "vote": (600, 150)}
+#: The γ of the method's own similarity.
+GAMMA = 2.0
+#: Fewer copies than this share of the source aren't worth a finding.
+NOTABLE_COPIES = 0.05
 
 
 @register("method", "adaptive")
 class AdaptiveClassifier(SimilarityMethod):
     """Adapts to the target without its labels and without tuning: the default method.
 
-    It estimates the target's class shares, and tests whether they explain the shift. If not, classifiers of the source
-    vote on the target as it is and as aligned to the source, and neighbouring target rows then persuade each other as
-    far as that works on the source. The result is a sparse similarity classifier on target landmarks, fitted to those
-    classes.
+    Several learners of the source vote on the target, as it is and, as far as the domains lie apart, as each aligner
+    maps it onto the source. The vote is corrected for the target's class shares, by any labelled target rows, and by
+    label propagation. It takes matrices of numbers, and raw pandas, Polars and Arrow tables.
+
+    Each part is a name, a mapping of `name` and settings, or an object.
 
     Parameters
     ----------
     similarity : str, mapping, Similarity, callable or None
-        Of the final classifier. None is a Gaussian in learnt coordinates; any other sees the rows as they are given.
+        Of the sparse similarity classifier that is fitted to the vote. None is a Gaussian in the method's embedding.
+    learners : list
+        Learners, or any scikit-learn classifiers.
+    align : bool or list
+        Aligners. True is `moments` and `covariance`.
+    encoder : str, mapping, Encoder or None
+        For columns of text or images. None is the default for each.
     class_shares : mapping, "source" or None
         The target's known shares, as {label: share}; one class may be left out. "source" says that they are the
-        source's, and None has them estimated.
-    align : bool
-        Whether aligned views of the target vote.
-    propagate : bool
-        Whether the target's neighbourhood graph may be used.
+        source's, and None has the `quantifier` estimate them.
+    quantifier : str, mapping or Quantifier
+    few_labels, propagate : bool, a refiner or a list of them
+        The refiners, in this order. True is `few_labels` and `propagation`.
+    hedging : float
+        Under a shift, the part of the learners' weights that doesn't come from stacking on the source, from 0 to 1.
+    tolerance : float
+        In that part, a learner's weight falls by a factor e for this much less R² on the source.
+    share_trust : float
+        Where the population moved, the estimated class shares count in proportion to this times the source's R².
+    max_target_rows : int
+        The unlabelled target rows that a fit uses at most.
+    predict_with : {"auto", "vote", "similarity"}
+        "auto" is the similarity classifier if `similarity` is given, and otherwise the vote, which is more accurate.
     max_landmarks : int
-        Candidates for the final classifier. It takes 500, or one for every eight rows if that is more, up to this.
+        A cap on the similarity classifier's candidates, of which it takes 500 if it predicts and otherwise 150.
     solver : str, mapping or Solver
     class_weight : dict, "balanced" or None
         The cost of missing a row of each class. "balanced" aims at the target's balanced accuracy.
     preprocessor : transformer or None
-        Fitted on both domains' rows without labels, and applied to all input.
+        Fitted on both domains' rows without labels, and applied to all input. None prepares tables as `daframe adapt`
+        does, and leaves matrices as they are.
     n_jobs : int or None
-        Threads for the final classifier's classes. The result doesn't depend on it.
+        Threads. None is one, but all cores for boosting on a large source. The result doesn't depend on it.
     random_state : int, RandomState or None
         None means 0.
 
@@ -68,24 +91,43 @@ class AdaptiveClassifier(SimilarityMethod):
         The classes' shares of the target, as given or estimated.
     shifted_ : bool
         Whether the domains differ by more than their class shares.
+    vote_ : RefinedVote
+        The fitted learners, aligners and refiners.
     estimate_ : AccuracyEstimate
         What `estimate_accuracy` reads.
     coef_ : array of shape (1, m) or (n_classes, m)
-        α over the candidate landmarks.
+        The similarity classifier's α over its candidate landmarks.
     gap_ : float
-        The largest certified relative duality gap.
+        The largest certified relative duality gap of its programs.
+
+    Examples
+    --------
+    >>> model = AdaptiveClassifier().fit(frame, y, X_target=new_frame)
+    >>> probabilities = model.predict_proba(new_frame)
+    >>> value, low, high = model.estimate_accuracy()
     """
 
-    separates_labelled = True
+    prepares_tables = separates_labelled = applies_class_weight = True
     receives = ("class_shares",)
+
+    vote_: RefinedVote | None
 
     def __init__(
         self,
         similarity: Any = None,
         *,
+        learners: Any = ("logistic", "kernel", "boosting"),
+        align: Any = True,
+        encoder: Any = None,
         class_shares: Any = None,
-        align: bool = True,
-        propagate: bool = True,
+        quantifier: Any = "means",
+        few_labels: Any = True,
+        propagate: Any = True,
+        hedging: float = 0.7,
+        tolerance: float = 0.5,
+        share_trust: float = 1.0,
+        max_target_rows: int = 4000,
+        predict_with: str = "auto",
         max_landmarks: int = 1000,
         solver: Any = "auto",
         class_weight: Any = None,
@@ -94,9 +136,18 @@ class AdaptiveClassifier(SimilarityMethod):
         random_state: Any = None,
     ) -> None:
         self.similarity = similarity
-        self.class_shares = class_shares
+        self.learners = learners
         self.align = align
+        self.encoder = encoder
+        self.class_shares = class_shares
+        self.quantifier = quantifier
+        self.few_labels = few_labels
         self.propagate = propagate
+        self.hedging = hedging
+        self.tolerance = tolerance
+        self.share_trust = share_trust
+        self.max_target_rows = max_target_rows
+        self.predict_with = predict_with
         self.max_landmarks = max_landmarks
         self.solver = solver
         self.class_weight = class_weight
@@ -105,6 +156,9 @@ class AdaptiveClassifier(SimilarityMethod):
         self.random_state = random_state
 
     def check_parts(self) -> None:
+        Recipe.of(self)
+        if self.predict_with not in PREDICTORS:
+            raise unknown("value of predict_with:", self.predict_with, PREDICTORS)
         if self.similarity is not None:
             as_similarity(self.similarity)
         check_max_landmarks(self.max_landmarks)
@@ -113,7 +167,15 @@ class AdaptiveClassifier(SimilarityMethod):
     def predict_proba(self, X: Any) -> Array:
         """One column a class. Over the target, the predicted class's mean probability is the estimated accuracy."""
         scores = self.decision_function(X)
-        return calibration.probabilities(scores.reshape(len(scores), -1), self.sharpness_)
+        return softmax(self.sharpness_ * class_scores(scores), axis=1)
+
+    @available_if(lambda self: getattr(self, "vote_", True) is not None)
+    def predict_unadapted(self, X: Any) -> Array:
+        """The classes that the same learners give without adapting. A model of format 1 has no learners."""
+        rows = self.readable(X)
+        assert self.vote_ is not None
+        with array_output():
+            return self.classes_[(self.vote_.probabilities(rows, adapted=False) * self.costs_).argmax(axis=1)]
 
     def estimate_accuracy(self) -> tuple[float, float, float]:
         """The accuracy on the target, estimated without its labels, and the ends of a 90% interval.
@@ -123,55 +185,99 @@ class AdaptiveClassifier(SimilarityMethod):
         check_is_fitted(self)
         return self.estimate_.value, self.estimate_.low, self.estimate_.high
 
+    @property
+    def similarity_note_(self) -> str:
+        which = "a Gaussian in the method's embedding" if self.similarity is None else "the given similarity"
+        if self.predictor_ == "similarity":
+            return f"They describe the model itself: a sparse classifier on {which}."
+        return (
+            f"The model predicts with its learners' vote. Goodness, margins, bounds and landmarks describe a sparse "
+            f"classifier on {which} that was fitted to that vote, and repeats {self.fidelity_:.0%} of its classes."
+        )
+
     def _fit(self, task: Task) -> None:
         if self.similarity is not None:
             check_rows(as_similarity(self.similarity), task.X, task.X_target)
-        # Left in the weights, the classes' costs would pass for their shares, and be corrected away.
-        balanced, costs = isinstance(self.class_weight, str), np.ones(len(task.classes))
-        if balanced:
-            costs = np.bincount(task.y, task.weights) / np.bincount(task.y)
-        elif self.class_weight is not None:
-            costs = np.array([self.class_weight.get(label, 1) for label in task.classes.tolist()])
-        task = replace(task, weights=task.weights / costs[task.y])
-        opinion = consult(task, Recipe(self._given_shares(task), self.align, self.propagate, spare=ROWS_TO_LEARN_FROM))
-        if balanced:
-            costs = 1 / np.maximum(opinion.shares, 1e-3)
-        gains = tilt(opinion.beliefs, costs)
-        lesson = lesson_of(opinion.X, gains, task)
-        similarity = own_similarity(opinion) if self.similarity is None else self._tuned(lesson)
+        embedded = EmbeddedTask.of(task, self._given_shares(task), self.max_target_rows)
+        adaptation = adapt(embedded, Recipe.of(self))
+        in_task_order = np.argsort(embedded.class_order)
+        self.vote_, self.shifted_ = adaptation.model, adaptation.shifted
+        self.target_shares_ = adaptation.shares[in_task_order]
+        self.costs_ = self._costs()
+        self.findings_ = _copies_found(len(task.y), len(embedded.source.y))
+        self.predictor_ = self.predict_with
+        if self.predictor_ == "auto":
+            self.predictor_ = "vote" if self.similarity is None else "similarity"
+        self._distil(adaptation, task)
+
+        n_unlabelled = len(embedded.target_rows)
+        if self.predictor_ == "vote":
+            scores = self._log_odds(adaptation.refined[:n_unlabelled, in_task_order])
+        else:
+            scores = self.model_.decision(embedded.target.numbers[:n_unlabelled])
+        self.estimate_ = estimate(adaptation, decide(scores))
+        self.sharpness_ = _sharpness(scores, self.estimate_.value) if n_unlabelled else 1.0
+
+    def _scores(self, rows: Prepared) -> Array:
+        if self.vote_ is None or self.predictor_ == "similarity":
+            return self.model_.decision(rows.numbers)
+        return self._log_odds(self.vote_.probabilities(rows))
+
+    def _decide(self, X: Matrix) -> Array:
+        return self._scores(Prepared(X, X))
+
+    def _log_odds(self, probabilities: Array) -> Array:
+        logs = np.log(reweigh(probabilities, self.costs_))
+        return np.diff(logs) if logs.shape[1] == 2 else logs
+
+    def _distil(self, adaptation: Adaptation, task: Task) -> None:
+        """Fit the similarity classifier to the vote on target rows, which source rows make up if they are too few."""
+        embedded, model, (n_rows, n_landmarks) = adaptation.task, adaptation.model, SIZES[self.predictor_]
+        drawn = sample_indices(embedded.target.shape[0], n_rows, task.seed)
+        X, probabilities = embedded.target.numbers[drawn], adaptation.refined[drawn][:, np.argsort(model.class_order)]
+        if not adaptation.shifted and len(drawn) < n_rows:
+            spare = embedded.rows[embedded.source.at_most(n_rows - len(drawn), task.seed).X]
+            X, probabilities = stack([X, spare.numbers]), np.vstack([probabilities, model.probabilities(spare)])
+        gains = reweigh(probabilities, self.costs_)
+        labelled, n_landmarks = pseudo_labelled(X, gains, task), min(n_landmarks, self.max_landmarks)
+        similarity: Similarity = Embedded(embedded.embedding, GAMMA, model.aligner)
+        if self.similarity is not None:
+            similarity = self._tuned_similarity(labelled, n_landmarks)
         solver = make("solver", self.solver)
-        self.model_, self.gap_ = distil(lesson, gains, similarity, self.max_landmarks, solver, self.n_jobs)
-        self.target_shares_, self.shifted_ = opinion.shares, opinion.votes.shifted
+        self.model_, self.gap_ = distil(labelled, gains, similarity, n_landmarks, solver, self.n_jobs)
+        self.fidelity_ = float(np.mean(decide(self.model_.decision(X)) == labelled.y))
 
-        scores = self.model_.decision(opinion.X[: len(opinion.rows) or None])
-        self.estimate_ = assess(opinion, decide(scores))
-        self.sharpness_ = calibration.fit_sharpness(scores, self.estimate_.value)
-
-    def _tuned(self, lesson: Task) -> Similarity:
+    def _tuned_similarity(self, labelled: Task, n_landmarks: int) -> Similarity:
         """The variant of the user's similarity that best reproduces the classes of held-out rows."""
-        variants = as_similarity(self.similarity).variants(lesson)
+        variants = as_similarity(self.similarity).variants(labelled)
         if len(variants) == 1:
             return variants[0]
-        settings = {"max_landmarks": min(self.max_landmarks, LANDMARKS), "solver": self.solver, "n_jobs": self.n_jobs}
-        return SimilarityClassifier(self.similarity, lam=LAM, **settings).fit_task(lesson).similarity_
+        settings = {"max_landmarks": n_landmarks, "solver": self.solver, "n_jobs": self.n_jobs}
+        return SimilarityClassifier(self.similarity, lam=LAM, **settings).fit_task(labelled).similarity_
+
+    def _costs(self) -> Array:
+        if isinstance(self.class_weight, str):
+            return 1 / np.maximum(self.target_shares_, 1e-3)
+        return np.ones(len(self.classes_)) if self.class_weight_ is None else np.maximum(self.class_weight_, FLOOR)
 
     def _given_shares(self, task: Task) -> Array | None:
-        given, labels = self.class_shares, task.classes.tolist()
-        if given is None:
+        if self.class_shares is None:
             return None
-        if isinstance(given, str) and given == "source":
-            return np.bincount(task.y, task.weights) / task.weights.sum()
-        if not isinstance(given, Mapping):
-            raise DaframeError(f'class_shares must map labels to shares, or be "source" or None; not {given!r}.')
-        # A config's keys are text, whatever the labels are.
-        places = {key: place for spelt in (map(str, labels), labels) for place, key in enumerate(spelt)}
-        shares = np.full(len(labels), np.nan)
-        for label, share in given.items():
-            if label not in places:
-                raise unknown("class in class_shares:", label, labels)
-            shares[places[label]] = share if isinstance(share, Real) else -1
-        if np.isnan(shares).sum() == 1:
-            shares[np.isnan(shares)] = max(0, 1 - np.nansum(shares))
-        if not (abs(shares.sum() - 1) <= 0.02 and shares.min() >= 0):
-            raise DaframeError(f"class_shares must give the classes {labels} shares that sum to 1, not {given!r}.")
-        return tilt(shares + 1e-9)
+        if isinstance(self.class_shares, str) and self.class_shares == "source":
+            return reweigh(np.bincount(task.y, task.weights, len(task.classes)))
+        return reweigh(read_shares(self.class_shares, task.classes, "class_shares") + 1e-9)
+
+
+def _sharpness(scores: Array, accuracy: float) -> float:
+    """The factor on the scores that makes the mean probability of the predicted class equal the expected accuracy."""
+    return scale_scores(scores, lambda logs: abs(float(np.exp(logs.max(axis=1)).mean()) - accuracy))
+
+
+def _copies_found(n_rows: int, n_distinct: int) -> list[tuple[str, None, str]]:
+    if n_rows - n_distinct < NOTABLE_COPIES * n_rows:
+        return []
+    text = (
+        f"{n_rows - n_distinct:,} of the source's {n_rows:,} rows repeat another, exactly or nearly: "
+        "each set of copies counts as one observation."
+    )
+    return [("repeated_rows", None, text)]

@@ -11,15 +11,14 @@ from daframe.task import Task
 
 #: λ for 500 rows or more. The labels are a smooth function of the rows, so there is little noise to ignore.
 LAM = 0.07
-LANDMARKS = 500
-MAX_PAIRS = 1000
+ROWS_A_PAIR = 4
 #: The least weight of a row, relative to one whose class is certain.
 LEAST_WEIGHT = 0.05
 #: Odds are capped at 1 / this, and log odds that differ by less than `LEAST_GAP` are not told apart.
 LEAST_PROBABILITY, LEAST_GAP = 0.01, 0.2
 
 
-def lesson_of(X: Matrix, gains: Array, task: Task) -> Task:
+def pseudo_labelled(X: Matrix, gains: Array, task: Task) -> Task:
     """Each row with the class of the greatest gain. It weighs as much as that exceeds the next."""
     ranked = np.sort(gains, axis=1)
     weights = ranked[:, -1] - ranked[:, -2] + LEAST_WEIGHT
@@ -27,18 +26,17 @@ def lesson_of(X: Matrix, gains: Array, task: Task) -> Task:
 
 
 def distil(
-    lesson: Task, gains: Array, similarity: Similarity, max_landmarks: int, solver: Solver, n_jobs: int | None
+    labelled: Task, gains: Array, similarity: Similarity, n_landmarks: int, solver: Solver, n_jobs: int | None
 ) -> tuple[SparseModel, float]:
-    """Solve Problem 4 on the lesson's rows, which are also the landmarks. Returns the model and its certified gap."""
-    count = min(max_landmarks, max(LANDMARKS, len(lesson.y) // 8))
-    landmarks = choose_landmarks(lesson.X, similarity, "random", count, lesson.seed)
-    design = Design(Space.fit(similarity, lesson, landmarks), lesson)
+    """Solve Problem 4 on the pseudo-labelled rows, which are also the landmarks. Returns the model and its gap."""
+    landmarks = choose_landmarks(labelled.X, similarity, "random", n_landmarks, labelled.seed)
+    design = Design(Space.fit(similarity, labelled, landmarks), labelled)
     # Few rows cost little to get wrong, and would all be given up to a fixed penalty.
-    lam = max(LAM * min(1, len(lesson.y) / 500), 10 * LAMBDA_FLOOR)
-    if len(lesson.classes) == 2:
-        problems: list[Problem] = [_graded(design.features[0], gains, lam, lesson.seed)]
+    lam = max(LAM * min(1, len(labelled.y) / 500), 10 * LAMBDA_FLOOR)
+    if len(labelled.classes) == 2:
+        problems: list[Problem] = [_graded(design.features[0], gains, lam, labelled.seed)]
     else:
-        problems = design.problems(lesson.y, lesson.weights, Penalty(lam))
+        problems = design.problems(labelled.y, labelled.weights, Penalty(lam))
     solutions = map_threads(solver.solve, problems, n_jobs, "Fitting")
     model = SparseModel.of(design.space, np.array([solution.coef for solution in solutions]))
     return model, max(solution.gap for solution in solutions)
@@ -51,9 +49,8 @@ def _graded(features: Array, gains: Array, lam: float, seed: int) -> Penalised:
     each such demand the usual form.
     """
     odds = np.diff(np.log(gains + LEAST_PROBABILITY))[:, 0]
-    first, second = (
-        np.random.default_rng(seed).permutation(len(odds))[: 2 * min(len(odds) // 2, MAX_PAIRS)].reshape(2, -1)
-    )
+    n_pairs = len(odds) // ROWS_A_PAIR
+    first, second = np.random.default_rng(seed).permutation(len(odds))[: 2 * n_pairs].reshape(2, n_pairs)
     gaps = odds[first] - odds[second]
     told = np.abs(gaps) > LEAST_GAP
     rows = np.vstack([features, features[first[told]] - features[second[told]]])

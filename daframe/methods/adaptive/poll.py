@@ -1,0 +1,140 @@
+"""What one source says about the target: its learners vote under each account of how the two differ."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sklearn.base import clone
+
+from daframe.aligners import Aligner, Identity
+from daframe.arrays import Array
+from daframe.errors import DaframeError
+from daframe.methods.adaptive.embedded_task import EmbeddedTask
+from daframe.methods.adaptive.panel import Panel, Trainer
+from daframe.methods.adaptive.recipe import Recipe
+from daframe.methods.adaptive.vote import Vote, Voter
+from daframe.probabilities import fit_class_weights, reweigh
+from daframe.registry import name_of
+from daframe.samples import DomainPair, LabelledRows
+
+#: With fewer rows than this in a domain, nothing is inferred about a shift.
+MIN_ROWS = 10
+ROWS_TO_COMPARE = 4000
+#: An aligner with less of the vote than this is left out, which spares fitting and asking learners for it.
+LEAST_PART = 0.1
+
+
+@dataclass(frozen=True)
+class Poll:
+    """One source's answer.
+
+    Attributes
+    ----------
+    vote, unadapted
+        The voters for the target, and those that would do for new rows of the source.
+    held_out
+        The unadapted vote's probabilities of held-out source rows, in place of those rows.
+    shares
+        The target's class shares, as given or estimated.
+    shifted, distance
+        Whether the domains differ by more than their class shares, and the squared maximum mean discrepancy left.
+    aligner
+        The best-supported map of the target onto the source, if any, whether or not it votes.
+    """
+
+    vote: Vote
+    unadapted: Vote
+    held_out: LabelledRows
+    shares: Array
+    shifted: bool = False
+    distance: float = 0.0
+    aligner: Aligner | None = None
+
+
+def poll(source: LabelledRows, task: EmbeddedTask, recipe: Recipe) -> Poll:
+    """`source.X` holds indices into the task's labelled rows."""
+    compared = source.at_most(ROWS_TO_COMPARE, task.seed)
+    pair = DomainPair(replace(compared, X=task.embedded[compared.X]), task.embedding(task.target.numbers), task.seed)
+    comparable = min(len(pair.target), source.size) >= MIN_ROWS
+    trainer = Trainer(source, task, recipe, pair.apartness if comparable else 0.0)
+    panel = trainer.panel()
+    if not panel.members:
+        names = ", ".join(map(name_of, recipe.learners))
+        raise DaframeError(f"No learner could use these {len(source.y):,} rows: {names} abstained. Add `logistic`.")
+    stacked = panel.stacked()
+    unadapted = Vote(task.embedding, [Voter(each.learner, each.form) for each in panel.members]).with_weights(stacked)
+    held_out = replace(panel.checked, X=panel.held_out(stacked))
+    if not comparable:
+        shares = source.shares if task.shares is None else task.shares
+        return Poll(_corrected(unadapted, shares / source.shares), unadapted, held_out, shares)
+
+    ballots = unadapted.ballots(task.target)
+    probabilities = DomainPair(held_out, unadapted.count(ballots), task.seed)
+    shares = _estimated_shares(recipe, pair, probabilities) if task.shares is None else task.shares
+    distance, shifted = pair.discrepancy(shares)
+    if not shifted:
+        return Poll(_corrected(unadapted, shares / source.shares), unadapted, held_out, shares, False, distance)
+
+    # If the population moved, the rule holds, and so do the shares that it predicts. The estimate of the shares
+    # overrules those only as far as the rows reveal their class: to a weak classifier, any move looks like label shift.
+    unadapted = unadapted.with_weights(_weights_under_shift(panel, recipe))
+    trust = min(1, recipe.share_trust * held_out.skill(held_out.X))
+    population = _corrected(unadapted, (shares / unadapted.count(ballots).mean(axis=0)) ** trust)
+
+    # If the measurements moved, each aligner undoes that in its own way.
+    pair = replace(pair, source=pair.source.with_shares(shares))
+    aligners, parts = _weighed_aligners(recipe, pair)
+    voters: list[Voter] = []
+    for aligner, part in zip(aligners, parts, strict=True):
+        if part < min(LEAST_PART, parts.max()):
+            continue
+        if isinstance(aligner, Identity):
+            voters += [replace(voter, weight=part * voter.weight) for voter in population.voters]
+        elif (aligned := trainer.panel(aligned=True)).members:
+            for member, weight in zip(aligned.members, _weights_under_shift(aligned, recipe), strict=True):
+                voters.append(Voter(member.learner, member.form, aligner, shares / source.shares, part * weight))
+    vote = Vote(task.embedding, voters or population.voters)
+    vote = vote.with_weights(vote.weights)
+    if task.shares is not None:
+        vote = _held_to_shares(vote, task)
+    ranked = (aligners[index] for index in np.argsort(-parts, kind="stable") if parts[index] > 0)
+    best = next((aligner for aligner in ranked if not isinstance(aligner, Identity)), None)
+    return Poll(vote, unadapted, held_out, shares, True, distance, best)
+
+
+def _estimated_shares(recipe: Recipe, rows: DomainPair, probabilities: DomainPair) -> Array:
+    shares = np.asarray(recipe.quantifier.estimate(rows, probabilities), dtype=float)
+    if shares.shape != (rows.source.n_classes,) or not (shares.min() >= 0 and abs(shares.sum() - 1) < 1e-6):
+        raise DaframeError(f"{name_of(recipe.quantifier)} must give one share a class, summing to 1, not {shares}.")
+    return reweigh(shares)
+
+
+def _weights_under_shift(panel: Panel, recipe: Recipe) -> Array:
+    """What is best on the source needn't be on the target, so every capable learner keeps a part."""
+    return (1 - recipe.hedging) * panel.stacked() + recipe.hedging * panel.hedged(recipe.tolerance)
+
+
+def _weighed_aligners(recipe: Recipe, pair: DomainPair) -> tuple[list[Aligner], Array]:
+    """The fitted aligners, and each one's part of the vote."""
+    aligners, odds = [clone(aligner) for aligner in recipe.aligners], []
+    for aligner in aligners:
+        aligner.fit(pair)
+        if not 0 <= (evidence := aligner.evidence(pair)) <= 1:
+            raise DaframeError(f"{name_of(aligner)} must give evidence from 0 to 1, not {evidence!r}.")
+        odds.append(aligner.weight * evidence)
+    if not sum(odds):
+        return [Identity()], np.ones(1)
+    return aligners, np.array(odds) / sum(odds)
+
+
+def _corrected(vote: Vote, class_weights: Array) -> Vote:
+    return replace(vote, voters=[replace(voter, class_weights=class_weights) for voter in vote.voters])
+
+
+def _held_to_shares(vote: Vote, task: EmbeddedTask) -> Vote:
+    """Each voter with the prior correction that makes its probabilities average to the known shares."""
+    assert task.shares is not None
+    voters = [
+        replace(voter, class_weights=voter.class_weights * fit_class_weights(ballot, task.shares))
+        for voter, ballot in zip(vote.voters, vote.ballots(task.target), strict=True)
+    ]
+    return replace(vote, voters=voters)
