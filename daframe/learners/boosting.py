@@ -17,6 +17,7 @@ from daframe.settings import check_counts, check_positive
 
 #: From this many rows up, one fit with a held-out part serves for stopping and as the model, on all cores.
 MANY_ROWS = 20_000
+VERY_MANY_ROWS = 80_000
 #: Rounds without a gain on the held-out rows after which boosting stops.
 PATIENCE = 12
 #: With fewer rows a column than this, trees seldom win, and a few quick rounds must first show that they might.
@@ -46,7 +47,7 @@ class Boosting(Learner):
     leaves
         The sizes of tree to choose from on a small source. A large one takes the last.
     learning_rate, max_rounds
-        The rounds stop earlier where the held-out loss stops falling. A large source has half as many at most.
+        The rounds stop earlier where the held-out loss stops falling. From 80,000 rows there are half as many at most.
     shift_penalty
         The gain of a split on a column falls by this times the column's shift, from 0 to 1. So of columns that tell the
         same, the trees use those on which the domains agree.
@@ -96,7 +97,8 @@ class Boosting(Learner):
         if doubtful and not self._promising(training, dataset, settings):
             return None
         if len(source.y) >= MANY_ROWS:
-            only = _stopped(dataset, training.held_out_rows, settings, self._sizes[-1], self.max_rounds // 2)
+            rounds = self.max_rounds if len(source.y) < VERY_MANY_ROWS else self.max_rounds // 2
+            only = _stopped(dataset, training.held_out_rows, settings, self._sizes[-1], rounds)
             self.boosters_ = [only.booster]
             return _probabilities(only.booster, source.X[training.held_out_rows])
 
@@ -104,9 +106,9 @@ class Boosting(Learner):
         first = min(tried, key=lambda fit: fit.loss)
         fits = [first, *(_stopped(dataset, fold, settings, first.leaves, self.max_rounds) for fold in folds[1:])]
         # More rows bear more rounds.
-        rounds = np.mean([fit.booster.best_iteration for fit in fits]) / (1 - len(folds[0]) / len(source.y)) ** 0.5
+        best = np.mean([fit.booster.best_iteration for fit in fits]) / (1 - len(folds[0]) / len(source.y)) ** 0.5
         # The folds' trees stay in the model: their average varies less than one fit.
-        self.boosters_ = [*(fit.booster for fit in fits), _trained(dataset, settings, first.leaves, int(rounds))]
+        self.boosters_ = [*(fit.booster for fit in fits), _trained(dataset, settings, first.leaves, int(best))]
         held_out = [_probabilities(fit.booster, source.X[fold]) for fit, fold in zip(fits, folds, strict=True)]
         return np.concatenate(held_out)
 
@@ -125,7 +127,7 @@ class Boosting(Learner):
         return objective | {
             "learning_rate": self.learning_rate,
             "lambda_l2": 3,
-            "feature_fraction": 0.7,
+            "feature_fraction": 1.0 if many else 0.7,
             "feature_contri": np.maximum(LEAST_GAIN, 1 - self.shift_penalty * distribution_shifts(training)).tolist(),
             "max_cat_to_onehot": 8,
             "max_cat_threshold": 256,

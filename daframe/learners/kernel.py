@@ -15,6 +15,8 @@ from daframe.settings import check_counts, check_positive
 
 PENALTIES = (0.01, 0.1, 1.0, 10.0)
 GAMMAS = (1.0, 4.0, 16.0, 64.0, 256.0)
+#: Beside other learners, it abstains from a source of which it would see less than this part.
+LEAST_SHARE = 0.08
 #: The width is chosen on this many rows and centres.
 ROWS_FOR_WIDTH, CENTRES_FOR_WIDTH = 1000, 200
 
@@ -56,11 +58,22 @@ class Kernel(Learner):
         check_positive(self, "gain", "penalty_apart", zero=True)
 
     def fit(self, training: Training) -> None:
-        self.fit_held_out(training)
+        self._fit(training, training.source.draw(self.max_rows, training.seed))
 
-    def fit_held_out(self, training: Training) -> Array:
+    def fit_held_out(self, training: Training) -> Array | None:
+        source, wanted = training.source, training.held_out_rows
+        if training.best_skill > 0 and self.max_rows < LEAST_SHARE * len(source.y):
+            return None
+        drawn = source.draw(self.max_rows, training.seed)
+        left_out = self._fit(training, drawn)
+        seen, held_out = np.isin(wanted, drawn), np.empty((len(wanted), source.n_classes))
+        held_out[seen] = left_out[np.searchsorted(drawn, wanted[seen])]
+        held_out[~seen] = self.predict_proba(source.X[wanted[~seen]])
+        return held_out
+
+    def _fit(self, training: Training, drawn: Array) -> Array:
+        """Fit to the `drawn` source rows, and return their leave-one-out probabilities."""
         source, seed = training.source, training.seed
-        drawn = source.draw(self.max_rows, seed)
         rows = source.take(drawn).with_shares(source.shares)
         rows = replace(rows, X=sphere(rows.X))
         candidates = np.concatenate([rows.X, sphere(training.X_target)])
@@ -72,12 +85,7 @@ class Kernel(Learner):
         sharpness = fit_sharpness(fit.held_out, rows.y, rows.counts)
         self.centres_ = features.centres
         self.coef_, self.intercept_ = sharpness * features.dual(fit.coef), sharpness * fit.intercept
-
-        wanted = training.held_out_rows
-        seen, held_out = np.isin(wanted, drawn), np.empty((len(wanted), source.n_classes))
-        held_out[seen] = softmax(sharpness * fit.held_out[np.searchsorted(drawn, wanted[seen])], axis=1)
-        held_out[~seen] = self.predict_proba(source.X[wanted[~seen]])
-        return held_out
+        return softmax(sharpness * fit.held_out, axis=1)
 
     def predict_proba(self, X: Matrix) -> Array:
         scores = np.empty((len(X), len(self.intercept_)))

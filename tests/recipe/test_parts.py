@@ -88,14 +88,17 @@ def test_column_shifts_are_kolmogorov_smirnov_distances_beyond_noise(rng):
 
 def test_of_two_columns_that_tell_the_same_boosting_uses_the_one_that_stayed(rng):
     signal = rng.normal(size=2000)
-    X, y = signal[:, None] + rng.normal(0, [0.08, 0.02], (2000, 2)), (signal > 0).astype(int)
-    source, target = LabelledRows(X[:1000], y[:1000], np.ones(1000)), X[1000:] + np.array([0, 1.5])
-    training, accuracies = Training(source, np.arange(2), folds_of(source, 0), target), []
-    for penalty in (2, 0):
-        learner = make("learner", {"name": "boosting", "shift_penalty": penalty})
-        learner.fit_held_out(training)
-        accuracies.append(np.mean(learner.predict_proba(target).argmax(axis=1) == y[1000:]))
-    assert accuracies[0] > 0.95 > 0.9 > accuracies[1]
+    X, y = np.column_stack([signal, signal]), (signal > 0).astype(int)
+    source = LabelledRows(X[:1000], y[:1000], np.ones(1000))
+
+    def accuracy(penalty, moved):
+        target, learner = X[1000:] + 1.5 * np.eye(2)[moved], make("learner", "boosting")
+        learner.set_params(shift_penalty=penalty).fit_held_out(
+            Training(source, np.arange(2), folds_of(source, 0), target)
+        )
+        return np.mean(learner.predict_proba(target).argmax(axis=1) == y[1000:])
+
+    assert min(accuracy(2, 0), accuracy(2, 1)) > 0.95 > 0.9 > min(accuracy(0, 0), accuracy(0, 1))
 
 
 @pytest.mark.parametrize("stop", [0.3, 0.05])

@@ -7,11 +7,12 @@ from scipy.special import softmax
 from sklearn.base import clone
 
 from daframe.aligners import Aligner
-from daframe.arrays import Array, Matrix, chunks
+from daframe.arrays import Array, chunks
 from daframe.methods.adaptive.embedded_task import EmbeddedTask
+from daframe.methods.adaptive.embedding import Embedding
 from daframe.methods.adaptive.poll import ROWS_TO_COMPARE, Poll, poll
 from daframe.methods.adaptive.recipe import Recipe
-from daframe.methods.adaptive.vote import Vote
+from daframe.methods.adaptive.vote import Views, Vote
 from daframe.refiners import Refiner, TargetSample
 from daframe.samples import LabelledRows
 from daframe.stored import stored
@@ -38,6 +39,7 @@ class RefinedVote:
         The index among the task's classes of each of the voters' columns.
     """
 
+    embedding: Embedding
     vote: Vote
     unadapted: Vote
     aligner: Aligner | None
@@ -47,17 +49,12 @@ class RefinedVote:
     def probabilities(self, rows: Prepared, adapted: bool = True) -> Array:
         vote, found = self.vote if adapted else self.unadapted, np.empty((rows.shape[0], len(self.class_order)))
         for block in chunks(rows.shape[0], NUMBERS_A_ROW + len(self.class_order)):
-            probabilities = vote.count(vote.ballots(rows[block]))
-            if adapted and self.refiners:
-                X = self.coordinates(rows.numbers[block])
-                for refiner in self.refiners:
-                    probabilities = refiner.refine(probabilities, X)
+            views = Views(rows[block], self.embedding)
+            probabilities = vote.count(vote.ballots(views))
+            for refiner in self.refiners if adapted else ():
+                probabilities = refiner.refine(probabilities, views.aligned(self.aligner))
             found[block, self.class_order] = probabilities
         return found
-
-    def coordinates(self, X: Matrix) -> Array:
-        embedded = self.vote.embedding(X)
-        return embedded if self.aligner is None else self.aligner.transform(embedded)
 
 
 @dataclass(frozen=True)
@@ -88,8 +85,8 @@ class Adaptation:
 def adapt(task: EmbeddedTask, recipe: Recipe) -> Adaptation:
     sources = [task.source, *_single_sources(task)]
     found = _pooled([poll(source, task, recipe) for source in sources], sources)
-    model = RefinedVote(found.vote, found.unadapted, found.aligner, [], task.class_order)
-    if not task.target.shape[0]:
+    model = RefinedVote(task.embedding, found.vote, found.unadapted, found.aligner, [], task.class_order)
+    if not len(task.target.embedded):
         nothing = np.zeros((0, len(task.classes)))
         return Adaptation(model, task, nothing[None], nothing, nothing, nothing, found.held_out, found.shares, False)
 
@@ -98,7 +95,7 @@ def adapt(task: EmbeddedTask, recipe: Recipe) -> Adaptation:
     voted = vote.count(ballots)
     source = task.source.at_most(ROWS_TO_COMPARE, task.seed)
     sample = TargetSample(
-        model.coordinates(task.target.numbers),
+        task.target.aligned(found.aligner),
         voted,
         task.y_labelled,
         replace(source, X=task.embedded[source.X]),
@@ -126,7 +123,7 @@ def _single_sources(task: EmbeddedTask) -> list[LabelledRows]:
     """Of several sources, the largest that have every class."""
     origins = task.origins[task.source.X]
     names, sizes = np.unique(origins, return_counts=True)
-    if len(names) == 1 or not task.target.shape[0]:
+    if len(names) == 1 or not len(task.target.embedded):
         return []
     largest = [task.source.take(origins == name) for name in names[np.argsort(-sizes, kind="stable")[:MAX_SOURCES]]]
     return [source for source in largest if np.bincount(source.y, minlength=len(task.classes)).min() > 1]

@@ -214,7 +214,7 @@ class AdaptiveClassifier(SimilarityMethod):
         if self.predictor_ == "vote":
             scores = self._log_odds(adaptation.refined[:n_unlabelled, in_task_order])
         else:
-            scores = self.model_.decision(embedded.target.numbers[:n_unlabelled])
+            scores = self.model_.decision(embedded.target.rows.numbers[:n_unlabelled])
         self.estimate_ = estimate(adaptation, decide(scores))
         self.sharpness_ = _sharpness(scores, self.estimate_.value) if n_unlabelled else 1.0
 
@@ -233,8 +233,11 @@ class AdaptiveClassifier(SimilarityMethod):
     def _distil(self, adaptation: Adaptation, task: Task) -> None:
         """Fit the similarity classifier to the vote on target rows, which source rows make up if they are too few."""
         embedded, model, (n_rows, n_landmarks) = adaptation.task, adaptation.model, SIZES[self.predictor_]
-        drawn = sample_indices(embedded.target.shape[0], n_rows, task.seed)
-        X, probabilities = embedded.target.numbers[drawn], adaptation.refined[drawn][:, np.argsort(model.class_order)]
+        drawn = sample_indices(len(embedded.target.embedded), n_rows, task.seed)
+        X, probabilities = (
+            embedded.target.rows.numbers[drawn],
+            adaptation.refined[drawn][:, np.argsort(model.class_order)],
+        )
         if not adaptation.shifted and len(drawn) < n_rows:
             spare = embedded.rows[embedded.source.at_most(n_rows - len(drawn), task.seed).X]
             X, probabilities = stack([X, spare.numbers]), np.vstack([probabilities, model.probabilities(spare)])

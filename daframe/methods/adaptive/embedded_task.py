@@ -8,6 +8,7 @@ from daframe.arrays import Array, Matrix, sample_indices, stack
 from daframe.methods.adaptive import canonical
 from daframe.methods.adaptive.embedding import Embedding
 from daframe.methods.adaptive.repeats import without_copies, without_near_copies
+from daframe.methods.adaptive.vote import Views
 from daframe.samples import LabelledRows
 from daframe.task import Prepared, Task
 
@@ -40,10 +41,9 @@ class EmbeddedTask:
     rows: Prepared
     embedded: Array
     origins: Array
-    target: Prepared
+    target: Views
     target_rows: Array
     y_labelled: Array
-    embedding: Embedding
     classes: Array
     class_order: Array
     native: bool
@@ -74,17 +74,17 @@ class EmbeddedTask:
         sample = replace(sample, X=pooled.X[sample.X])
         embedding = Embedding.fit(sample, target.numbers, columns, task.layout is not None, task.seed)
         embedded = embedding(pooled.X)
-        distinct = without_near_copies(source, embedded[source.X], embedding(target.numbers), task.seed)
+        views = Views(target, embedding)
+        distinct = without_near_copies(source, embedded[source.X], views.embedded, task.seed)
         layout = pooled.native and pooled.native.layout
         return cls(
             replace(distinct, X=source.X[distinct.X]),
             pooled.source,
             embedded,
             np.zeros(len(pooled.y), np.intp) if task.sources is None else np.asarray(pooled.sources),
-            target,
+            views,
             target_rows,
             renumbered[y_labelled],
-            embedding,
             task.classes[class_order],
             class_order,
             pooled.native is not None,
@@ -92,6 +92,10 @@ class EmbeddedTask:
             None if shares is None else shares[class_order],
             task.seed,
         )
+
+    @property
+    def embedding(self) -> Embedding:
+        return self.target.embedding
 
     def form_for(self, preferred: str) -> str:
         """The form of the rows that a learner gets. Forms that are the same go by the name of the simplest."""

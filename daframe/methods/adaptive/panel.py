@@ -11,7 +11,6 @@ from daframe.errors import DaframeError
 from daframe.learners import Learner, Training
 from daframe.methods.adaptive.embedded_task import EmbeddedTask
 from daframe.methods.adaptive.recipe import Recipe
-from daframe.methods.adaptive.vote import in_form
 from daframe.probabilities import reweigh
 from daframe.registry import name_of
 from daframe.samples import LabelledRows
@@ -100,7 +99,7 @@ class Trainer:
                 replace(self.source, X=task.labelled_rows(self.source.X, form)),
                 task.classes,
                 self.folds,
-                in_form(task.target, form, task.embedding),
+                task.target.in_form(form),
                 task.categorical if form == "native" else (),
                 self.apartness,
                 seed=task.seed,

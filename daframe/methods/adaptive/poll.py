@@ -53,7 +53,7 @@ class Poll:
 def poll(source: LabelledRows, task: EmbeddedTask, recipe: Recipe) -> Poll:
     """`source.X` holds indices into the task's labelled rows."""
     compared = source.at_most(ROWS_TO_COMPARE, task.seed)
-    pair = DomainPair(replace(compared, X=task.embedded[compared.X]), task.embedding(task.target.numbers), task.seed)
+    pair = DomainPair(replace(compared, X=task.embedded[compared.X]), task.target.embedded, task.seed)
     comparable = min(len(pair.target), source.size) >= MIN_ROWS
     trainer = Trainer(source, task, recipe, pair.apartness if comparable else 0.0)
     panel = trainer.panel()
@@ -61,7 +61,7 @@ def poll(source: LabelledRows, task: EmbeddedTask, recipe: Recipe) -> Poll:
         names = ", ".join(map(name_of, recipe.learners))
         raise DaframeError(f"No learner could use these {len(source.y):,} rows: {names} abstained. Add `logistic`.")
     stacked = panel.stacked()
-    unadapted = Vote(task.embedding, [Voter(each.learner, each.form) for each in panel.members]).with_weights(stacked)
+    unadapted = Vote([Voter(each.learner, each.form) for each in panel.members]).with_weights(stacked)
     held_out = replace(panel.checked, X=panel.held_out(stacked))
     if not comparable:
         shares = source.shares if task.shares is None else task.shares
@@ -92,7 +92,7 @@ def poll(source: LabelledRows, task: EmbeddedTask, recipe: Recipe) -> Poll:
         elif (aligned := trainer.panel(aligned=True)).members:
             for member, weight in zip(aligned.members, _weights_under_shift(aligned, recipe), strict=True):
                 voters.append(Voter(member.learner, member.form, aligner, shares / source.shares, part * weight))
-    vote = Vote(task.embedding, voters or population.voters)
+    vote = Vote(voters or population.voters)
     vote = vote.with_weights(vote.weights)
     if task.shares is not None:
         vote = _held_to_shares(vote, task)

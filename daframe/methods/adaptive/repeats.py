@@ -9,8 +9,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
+from sklearn.metrics import pairwise_distances_argmin_min
 
-from daframe.arrays import Array, Matrix, chunks, dense, distinct_rows, sample_indices, sample_rows
+from daframe.arrays import Array, Matrix, chunks, dense, distinct_rows, sample_indices, sample_rows, squared_distances
 from daframe.samples import LabelledRows
 
 #: Copies have the same label. They disagree at most this part as often as other rows do.
@@ -21,8 +22,10 @@ ROWS_FOR_CHANCE, MAX_DISCRETE_COLUMNS = 2000, 200
 #: Weights are spelt out as at most this many rows, or as many as were given.
 MAX_SPELT_OUT = 100_000
 
-#: Near copies are sought around this many rows, and fewer in a large source, among this many neighbours.
-PROBES, LEAST_PROBES, NEIGHBOURS = 200, 40, 32
+#: Near copies are sought around this many rows, among this many neighbours of each.
+PROBES, NEIGHBOURS = 150, 32
+#: In the order of their keys, near copies are close. So a large source is searched only in a run of this part of it.
+RUN_ROWS, RUN_SHARE = 5000, 0.05
 #: A row has near copies if the next neighbour is this many times as far. At least this share of the rows must.
 JUMP, LEAST_SHARE = 3.0, 0.15
 SEARCH_COLUMNS = 10
@@ -97,9 +100,10 @@ def _radius_of_copies(X: Array, y: Array, X_target: Array, seed: int) -> float |
     """
     if len(y) <= 2 * NEIGHBOURS:
         return None
-    rng, count = np.random.default_rng(seed), int(np.clip(PROBES * 10_000 // len(y), LEAST_PROBES, PROBES))
-    probes = sample_indices(len(y), count, rng)
-    distances, neighbours = (found[:, 1:] for found in _nearest(X[probes], X, NEIGHBOURS + 1))
+    rng, length = np.random.default_rng(seed), min(len(y), max(RUN_ROWS, int(RUN_SHARE * len(y))))
+    run = slice((len(y) - length) // 2, (len(y) + length) // 2)
+    probes, y = sample_indices(length, PROBES, rng), y[run]
+    distances, neighbours = (found[:, 1:] for found in _nearest(X[run][probes], X[run], NEIGHBOURS + 1))
     ratios = distances[:, 1:] / (distances[:, :-1] + 1e-6)
     jumping = np.flatnonzero(ratios.max(axis=1) > JUMP)
     if len(jumping) < LEAST_SHARE * len(probes):
@@ -109,19 +113,15 @@ def _radius_of_copies(X: Array, y: Array, X_target: Array, seed: int) -> float |
     if inner + 1 > DISAGREEMENT * (outer + 1):
         return None
     radius = min(2 * np.quantile(distances[jumping, last], 0.75), np.median(distances[jumping, last + 1]) / 2) + 1e-6
-    made_up = rng.permuted(X[sample_indices(len(y), count, rng)], axis=0)
-    for new in (made_up, sample_rows(X_target, count, rng)):
-        if len(new) and np.mean(_nearest(new, X, 1)[0] < radius) > LEAST_SHARE / 2:
+    for new in (rng.permuted(sample_rows(X, PROBES, rng), axis=0), sample_rows(X_target, PROBES, rng)):
+        if len(new) and np.mean(pairwise_distances_argmin_min(new, X)[1] < radius) > LEAST_SHARE / 2:
             return None
     return float(radius)
 
 
 def _nearest(rows: Array, X: Array, k: int) -> tuple[Array, Array]:
     """The distances to each row's k nearest rows of X, rising, and their indices."""
-    squares = rows @ X.T
-    squares *= -2
-    squares += np.einsum("ij,ij->i", X, X)
-    indices = np.argpartition(squares, k - 1, axis=1)[:, :k]
+    indices = np.argpartition(squared_distances(rows, X), k - 1, axis=1)[:, :k]
     distances = np.linalg.norm(X[indices] - rows[:, None], axis=2)
     order = np.argsort(distances, axis=1)
     return np.take_along_axis(distances, order, axis=1), np.take_along_axis(indices, order, axis=1)

@@ -1,6 +1,7 @@
 """The fitted vote: learners' probabilities of aligned rows, corrected for the class shares, and averaged."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -42,17 +43,11 @@ class Voter:
 class Vote:
     """Voters whose weights sum to 1."""
 
-    embedding: Embedding
     voters: list[Voter]
 
-    def ballots(self, rows: Prepared) -> Array:
+    def ballots(self, views: "Views") -> Array:
         """Each voter's probabilities: voters × rows × classes."""
-        forms = {form: in_form(rows, form, self.embedding) for form in {voter.form for voter in self.voters}}
-        found = []
-        for voter in self.voters:
-            X = forms[voter.form] if voter.aligner is None else voter.aligner.transform(forms[voter.form])
-            found.append(reweigh(voter.learner.predict_proba(X), voter.class_weights))
-        return np.array(found)
+        return np.array([reweigh(views.probabilities(voter), voter.class_weights) for voter in self.voters])
 
     def count(self, ballots: Array) -> Array:
         return np.tensordot(self.weights, ballots, 1)
@@ -67,7 +62,28 @@ class Vote:
         return replace(self, voters=voters)
 
 
-def in_form(rows: Prepared, form: str, embedding: Embedding) -> Matrix:
-    if form == "native":
-        return rows.native
-    return embedding(rows.numbers) if form == "embedded" else embedding.columns(rows.numbers)
+class Views:
+    """Some rows in each form, and each voter's uncorrected probabilities of them. Each is computed once."""
+
+    def __init__(self, rows: Prepared, embedding: Embedding) -> None:
+        self.rows, self.embedding = rows, embedding
+        self._probabilities: dict[tuple[Learner, Aligner | None], Array] = {}
+
+    @cached_property
+    def embedded(self) -> Array:
+        return self.embedding(self.rows.numbers)
+
+    def in_form(self, form: str) -> Matrix:
+        if form == "native":
+            return self.rows.native
+        return self.embedded if form == "embedded" else self.embedding.columns(self.rows.numbers)
+
+    def aligned(self, aligner: Aligner | None) -> Array:
+        return self.embedded if aligner is None else aligner.transform(self.embedded)
+
+    def probabilities(self, voter: Voter) -> Array:
+        key = voter.learner, voter.aligner
+        if key not in self._probabilities:
+            X = self.in_form(voter.form) if voter.aligner is None else self.aligned(voter.aligner)
+            self._probabilities[key] = voter.learner.predict_proba(X)
+        return self._probabilities[key]
