@@ -27,7 +27,8 @@ study: null          # the extra tables and figures that a preset's sweep ends w
 sweep: null          # a preset's axes; see docs/sweeps.md
 
 decision:            # see docs/trust.md
-  threshold: null     # of two classes, predict the second above this probability
+  positive: null      # of two classes, the one that F1, precision, recall and the threshold are for; null is the second
+  threshold: null     # predict the positive class above this probability
   costs: null         # the cost of missing a row of each class: {ill: 5}
   class_shares: null  # the target's, if known: {ill: 0.7}
   unsure_below: null  # flag predictions less probable than this; null is 0.7, or less so that at most half are flagged

@@ -9,6 +9,7 @@ import pandas as pd
 from daframe.arrays import Array
 from daframe.datasets import Domains
 from daframe.diagnostics.decision import Decision
+from daframe.experiment.positive import positive_index
 from daframe.experiment.predictor import Predictor
 from daframe.experiment.result import Result
 from daframe.methods import Method
@@ -36,6 +37,8 @@ class Run:
         The prepared held-out target rows, if any.
     predictions
         What the decision rule gives for each target row of `task`.
+    assessed
+        The model was fitted elsewhere, so no key of the config can change it.
     """
 
     config: dict[str, Any]
@@ -46,6 +49,7 @@ class Run:
     X_test: Prepared | None
     predictions: pd.DataFrame
     result: Result
+    assessed: bool = False
 
     @property
     def method(self) -> Method:
@@ -62,6 +66,19 @@ class Run:
     def predicted(self) -> Array:
         """The class index predicted for each target row of `task`."""
         return encode_as(self.predictions["prediction"], self.task.classes)
+
+    @cached_property
+    def probabilities(self) -> Array:
+        """Those of each target row of `task`, one column a class."""
+        return self.probabilities_in(self.predictions)
+
+    def probabilities_in(self, predictions: pd.DataFrame) -> Array:
+        return predictions[[f"probability_{name}" for name in self.task.classes]].to_numpy(float)
+
+    @cached_property
+    def positive(self) -> int | None:
+        """The index of the positive class; None for more than two classes."""
+        return positive_index(self.config, self.task.classes)
 
     @cached_property
     def y_target(self) -> Array | None:

@@ -51,8 +51,7 @@ def _landmarks(run: Run) -> Iterator[tuple[str, str, int, str]]:
 
 def _of_target(run: Run) -> Iterator[tuple[str, str, int, str]]:
     predictions, classes = run.predictions, run.task.classes
-    probabilities = predictions[[f"probability_{name}" for name in classes]].to_numpy()
-    confidence = probabilities[np.arange(len(probabilities)), run.predicted]
+    confidence = run.probabilities[np.arange(len(predictions)), run.predicted]
     by_confidence = np.argsort(confidence, kind="stable")
     surest_of_class = {run.predicted[index]: index for index in by_confidence}
     groups = {
