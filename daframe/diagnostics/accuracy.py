@@ -8,18 +8,27 @@ from daframe.arrays import Array, array_output
 from daframe.errors import DaframeError
 from daframe.methods.adaptive import AdaptiveClassifier
 from daframe.methods.adaptive.adaptation import Adaptation, adapt
+from daframe.methods.adaptive.calibration import Calibration
 from daframe.methods.adaptive.embedded_task import EmbeddedTask
 from daframe.methods.adaptive.estimate import AccuracyEstimate, estimate
+from daframe.methods.adaptive.posterior import from_adaptation, from_scores
 from daframe.methods.adaptive.recipe import Recipe
 from daframe.probabilities import reweigh
+from daframe.samples import LabelledRows
 from daframe.task import Task
 
-__all__ = ["AccuracyEstimate", "estimate_accuracy"]
+__all__ = ["AccuracyEstimate", "estimate_accuracy", "estimate_classifier"]
 
 MAX_SOURCE_ROWS, MAX_TARGET_ROWS = 4000, 2000
 
 
-def estimate_accuracy(task: Task, predictions: Array, shares: Array | None = None) -> AccuracyEstimate:
+def estimate_accuracy(
+    task: Task,
+    predictions: Array,
+    shares: Array | None = None,
+    probabilities: Array | None = None,
+    costs: Array | None = None,
+) -> AccuracyEstimate:
     """Estimate how many of a method's predictions are right.
 
     The predictions are scored against the class probabilities of the default method's vote. No unlabelled data
@@ -31,6 +40,10 @@ def estimate_accuracy(task: Task, predictions: Array, shares: Array | None = Non
         One index into `task.classes` for each row of `task.X_target`.
     shares
         The target's class shares, if they are known.
+    probabilities
+        The method's, for the same rows. Without them, the AUC and the Brier score are those of its classes.
+    costs
+        Of missing a row of each class.
     """
     predictions = np.asarray(predictions)
     if task.X_target is None or predictions.shape != task.X_target.shape[:1]:
@@ -38,7 +51,36 @@ def estimate_accuracy(task: Task, predictions: Array, shares: Array | None = Non
     if predictions.dtype.kind not in "iu" or not 0 <= predictions.min() <= predictions.max() < len(task.classes):
         raise DaframeError("The accuracy estimate takes predictions as indices into the task's classes.")
     adaptation = reference(task, shares)
-    return estimate(adaptation, predictions[adaptation.task.target_rows])
+    rows = adaptation.task.target_rows
+    probabilities = np.eye(len(task.classes))[predictions[rows]] if probabilities is None else probabilities[rows]
+    return estimate(from_adaptation(adaptation), probabilities, predictions[rows], costs)
+
+
+def estimate_classifier(
+    held_out: LabelledRows,
+    probabilities: Array,
+    predictions: Array,
+    task: Task | None = None,
+    shares: Array | None = None,
+    costs: Array | None = None,
+) -> AccuracyEstimate:
+    """Estimate the target's metrics of a classifier that daframe didn't train.
+
+    Parameters
+    ----------
+    held_out
+        Its probabilities of labelled rows that it wasn't trained on, as `X`, with their class indices.
+    probabilities, predictions
+        Its probabilities of the target's rows, and its class indices.
+    task
+        The features of the same rows of both domains, if there are any.
+    shares, costs
+        As for `estimate_accuracy`.
+    """
+    calibration = Calibration.fit(held_out.X, held_out.indicators * held_out.counts[:, None])
+    source_cv = float(held_out.mean(held_out.X.argmax(axis=1) == held_out.y))
+    posterior = from_scores(calibration, probabilities, source_cv, held_out.size, 0.0, True)
+    return estimate(posterior, probabilities, predictions, costs)
 
 
 def reference(task: Task, shares: Array | None = None) -> Adaptation:

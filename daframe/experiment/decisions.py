@@ -12,6 +12,7 @@ from daframe.datasets import Domains
 from daframe.diagnostics.decision import Decision, fit_unsure_below
 from daframe.errors import DaframeError
 from daframe.experiment.context import Run
+from daframe.experiment.positive import positive_index
 from daframe.methods import Method
 from daframe.methods.labels import encode, read_by_class, read_shares
 from daframe.probabilities import fit_class_weights, fit_sharpness
@@ -36,7 +37,7 @@ def read(config: Mapping[str, Any], classes: Array) -> tuple[Array | None, Array
             raise DaframeError("Set decision.threshold or decision.costs, not both: each determines the other.")
         if len(classes) > 2:
             raise DaframeError(f"decision.threshold is for two classes, not {len(classes)}. Use decision.costs.")
-        costs = np.array([threshold, 1 - threshold])
+        costs = np.where(np.arange(2) == positive_index(config, classes), 1 - threshold, threshold)
     unsure_below = settings.get("unsure_below")
     return shares, costs, None if unsure_below is None else _share(unsure_below, "unsure_below")
 
@@ -67,7 +68,8 @@ def given_shares(config: Mapping[str, Any], task: Task) -> Array | None:
 
 def _methods_shares(config: Mapping[str, Any]) -> Any:
     method = config["method"]
-    return method.get("class_shares") if "class_shares" in registry.get("method", method["name"]).receives else None
+    shares = method.get("class_shares")
+    return shares if shares is not None and "class_shares" in registry.get("method", method["name"]).receives else None
 
 
 def fit(config: Mapping[str, Any], method: Method, task: Task) -> Decision:
@@ -83,12 +85,13 @@ def fit(config: Mapping[str, Any], method: Method, task: Task) -> Decision:
     return replace(decision, unsure_below=unsure_below)
 
 
-def _describe(decision: Decision, classes: Array) -> list[str]:
+def _describe(decision: Decision, classes: Array, positive: int | None) -> list[str]:
     said, costs = [], decision.costs
     if decision.class_weights is not None:
         said.append("The probabilities are rescaled to average to the given class shares on the target.")
-    if costs is not None and len(costs) == 2:
-        said.append(f"The class {classes[1]} is predicted when its probability is above {costs[0] / costs.sum():.3g}.")
+    if costs is not None and positive is not None:
+        threshold = costs[1 - positive] / costs.sum()
+        said.append(f"The class {classes[positive]} is predicted when its probability is above {threshold:.3g}.")
     elif costs is not None:
         said.append("Each row gets the class with the least expected cost.")
     return said
@@ -97,7 +100,7 @@ def _describe(decision: Decision, classes: Array) -> list[str]:
 def evaluate(run: Run) -> None:
     """Log the share of unsure rows and, where the target has labels, the accuracy on them and on the others."""
     result = run.result
-    if said := _describe(run.decision, run.task.classes):
+    if said := _describe(run.decision, run.task.classes, run.positive):
         result.texts["decision"] = " ".join(said)
     unsure = run.predictions["unsure"].to_numpy(bool)
     result.log("unsure/share", unsure.mean())

@@ -8,11 +8,13 @@ import pandas as pd
 from scipy import sparse
 
 from daframe.arrays import Array, Rows, array_output
+from daframe.diagnostics.accuracy import AccuracyEstimate
 from daframe.diagnostics.decision import Decision
 from daframe.diagnostics.drift import Drift
 from daframe.errors import DaframeError
 from daframe.methods import Method
 from daframe.methods.inputs import as_table, by_name, count_rows, in_order
+from daframe.methods.labels import encode_as
 from daframe.preparation import Preparation, Width, as_frame, cells
 from daframe.stored import stored
 from daframe.task import Prepared
@@ -31,12 +33,15 @@ class Predictor:
         How scores become probabilities and a class. Without it, `predict` gives only the method's own class.
     drift
         The target's distribution, to check new rows against.
+    estimate
+        Of the metrics on the target, from which `estimate_on` derives those on new rows.
     """
 
     method: Method
     id_column: str | None = None
     decision: Decision | None = None
     drift: Drift | None = None
+    estimate: AccuracyEstimate | None = None
 
     @property
     def preprocessor(self) -> Any:
@@ -99,6 +104,17 @@ class Predictor:
             if hasattr(self.method, "predict_unadapted"):
                 decided["unadapted_prediction"] = self.method.predict_unadapted(rows)
         return decided
+
+    def estimate_on(self, decided: pd.DataFrame, drifted: bool = False) -> AccuracyEstimate | None:
+        """The estimate for rows of `predict`'s output. `drifted` says that `drift` found them changed.
+
+        None if no row has a prediction, or the model was saved without an estimate.
+        """
+        decided = decided[decided["prediction"].notna()]
+        if self.estimate is None or decided.empty:
+            return None
+        probabilities = decided[[f"probability_{name}" for name in self.classes_]].to_numpy(float)
+        return self.estimate.on_new_rows(probabilities, encode_as(decided["prediction"], self.classes_), drifted)
 
     def tabulate(self, rows: Rows, decided: pd.DataFrame, readable: Array) -> pd.DataFrame:
         """The output for all raw rows, from what `decide` gave for the readable ones."""

@@ -89,6 +89,8 @@ def _complete(config: dict[str, Any], loaded: Domains, method: Method, task: Tas
     predictor = Predictor(method, data.id_column, decisions.fit(config, method, task), drift)
 
     decided = predictor.decide(task.target)
+    if config.get("diagnostics", True):
+        predictor = replace(predictor, estimate=estimate.fit(config, predictor, task, decided))
     readable = np.ones(loaded.X_target.shape[0], dtype=bool)
     if task.target_rows is not None:
         readable = np.isin(np.arange(len(readable)), task.target_rows)

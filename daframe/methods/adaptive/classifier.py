@@ -15,6 +15,7 @@ from daframe.methods.adaptive.adaptation import Adaptation, RefinedVote, adapt
 from daframe.methods.adaptive.distillation import LAM, distil, pseudo_labelled
 from daframe.methods.adaptive.embedded_task import EmbeddedTask
 from daframe.methods.adaptive.estimate import estimate
+from daframe.methods.adaptive.posterior import from_adaptation, from_source
 from daframe.methods.adaptive.recipe import Recipe
 from daframe.methods.adaptive.similarity import Embedded
 from daframe.methods.base import SimilarityMethod
@@ -94,7 +95,7 @@ class AdaptiveClassifier(SimilarityMethod):
     vote_ : RefinedVote
         The fitted learners, aligners and refiners.
     estimate_ : AccuracyEstimate
-        What `estimate_accuracy` reads.
+        What `estimate_accuracy` reads. Its `metrics()` has the other metrics' estimates.
     coef_ : array of shape (1, m) or (n_classes, m)
         The similarity classifier's α over its candidate landmarks.
     gap_ : float
@@ -209,14 +210,23 @@ class AdaptiveClassifier(SimilarityMethod):
         if self.predictor_ == "auto":
             self.predictor_ = "vote" if self.similarity is None else "similarity"
         self._distil(adaptation, task)
+        self._estimate(adaptation)
 
-        n_unlabelled = len(embedded.target_rows)
-        if self.predictor_ == "vote":
-            scores = self._log_odds(adaptation.refined[:n_unlabelled, in_task_order])
+    def _estimate(self, adaptation: Adaptation) -> None:
+        embedded = adaptation.task
+        in_task_order, n_unlabelled = np.argsort(embedded.class_order), len(embedded.target_rows)
+        if not n_unlabelled:
+            posterior, self.sharpness_ = from_source(adaptation), 1.0
+            scores = self._log_odds(adaptation.held_out.X[:, in_task_order])
         else:
-            scores = self.model_.decision(embedded.target.rows.numbers[:n_unlabelled])
-        self.estimate_ = estimate(adaptation, decide(scores))
-        self.sharpness_ = _sharpness(scores, self.estimate_.value) if n_unlabelled else 1.0
+            posterior = from_adaptation(adaptation)
+            if self.predictor_ == "vote":
+                scores = self._log_odds(adaptation.refined[:n_unlabelled, in_task_order])
+            else:
+                scores = self.model_.decision(embedded.target.numbers[:n_unlabelled])
+            accuracy = posterior.probabilities[np.arange(n_unlabelled), decide(scores)].mean()
+            self.sharpness_ = _sharpness(scores, accuracy)
+        self.estimate_ = estimate(posterior, softmax(self.sharpness_ * class_scores(scores), axis=1), decide(scores))
 
     def _scores(self, rows: Prepared) -> Array:
         if self.vote_ is None or self.predictor_ == "similarity":

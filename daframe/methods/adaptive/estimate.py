@@ -1,32 +1,34 @@
-"""The accuracy of predictions on the target, estimated from an adaptation's probabilities."""
+"""A model's metrics on the target, estimated without its labels."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from daframe.arrays import Array
-from daframe.methods.adaptive.adaptation import Adaptation
+from daframe.errors import DaframeError
+from daframe.methods.adaptive.calibration import Calibration
+from daframe.methods.adaptive.expected import BY_CLASS, SPREADS, Expected, Interval, expected_metrics, interval
+from daframe.methods.adaptive.posterior import Posterior, from_scores
 from daframe.stored import stored
-
-#: The interval's half-width, before sampling noise, for a doubt of 1. It is the one fitted constant, and
-#: `python benchmarks/adaptive.py estimate` fits it again with each family of tasks left out in turn.
-SPREAD = 0.2
-NORMAL_90 = 1.645
 
 
 @stored("accuracy_estimate")
 @dataclass(frozen=True)
 class AccuracyEstimate:
-    """An accuracy on the target with its 90% interval, and what it should be read against.
+    """The accuracy on the target with its 90% interval, the other metrics, and what they should be read against.
 
     Attributes
     ----------
     source_cv
-        The accuracy of the learners on held-out rows of the source.
+        The accuracy on held-out rows of the source.
     agreement
-        The share of the predictions that those learners make without adapting too.
+        The share of the predictions that are made without adapting too.
     shares
         The classes' shares of the target, as given or estimated.
+    intervals
+        Each metric's value, low and high; for F1, precision and recall, a row of them a class.
+    calibration, doubt, source_size
+        What `on_new_rows` needs. A model of format 1 has neither these nor `intervals`.
     """
 
     value: float
@@ -35,45 +37,75 @@ class AccuracyEstimate:
     source_cv: float
     agreement: float
     shares: Array
+    intervals: dict[str, Array] | None = None
+    calibration: Calibration | None = None
+    doubt: float = 0.0
+    source_size: float = 0.0
+
+    def metrics(self, positive: int | None = None) -> dict[str, Interval]:
+        """(value, low, high) of `accuracy`, `balanced_accuracy`, `auc`, `f1`, `precision`, `recall` and `brier`.
+
+        F1, precision and recall are those of the class with the index `positive`: by default the second of two, and
+        for more their mean. `brier` is scikit-learn's. If costs were given, `cost` is the mean cost of a row.
+        """
+        if self.intervals is None:
+            return {"accuracy": (self.value, self.low, self.high)}
+        if positive is None and len(self.shares) == 2:
+            positive = 1
+        found = {}
+        for name, values in self.intervals.items():
+            if name in BY_CLASS:
+                values = values.mean(axis=0) if positive is None else values[positive]
+            found[name] = tuple(values.tolist())
+        return found
+
+    def on_new_rows(self, probabilities: Array, predictions: Array, drifted: bool = False) -> "AccuracyEstimate":
+        """The estimate for later rows, from the same model's probabilities of them and its class indices.
+
+        `drifted` says that their features differ from the target's.
+        """
+        if self.calibration is None:
+            raise DaframeError("This model was saved without what an estimate for new rows needs. Fit it again.")
+        posterior = from_scores(self.calibration, probabilities, self.source_cv, self.source_size, self.doubt, drifted)
+        return estimate(posterior, probabilities, predictions)
 
 
-def estimate(adaptation: Adaptation, predictions: Array, spread: float = SPREAD) -> AccuracyEstimate:
-    """The estimate for predictions of the sample's unlabelled target rows or, if it has none, for the source.
+def estimate(
+    posterior: Posterior, probabilities: Array, predictions: Array, costs: Array | None = None
+) -> AccuracyEstimate:
+    """The estimate for a model's probabilities and class indices of the posterior's rows.
 
-    `predictions` index the task's classes.
+    `costs` are those of missing a row of each class.
     """
-    held_out, n, renumbered = adaptation.held_out, len(predictions), np.argsort(adaptation.task.class_order)
-    predictions = renumbered[predictions]
-    source_cv = float(held_out.mean(held_out.X.argmax(axis=1) == held_out.y))
-    value, doubt, agreement = source_cv, 0.0, 1.0
-    if n:
-        value, doubt = _on_target(adaptation, predictions, source_cv)
-        agreement = float(np.mean(adaptation.unadapted[:n].argmax(axis=1) == predictions))
-    value = float(np.clip(value, 0, 1))
-    # Agresti and Coull's two successes and two failures keep a small or faultless sample from looking certain.
-    inverse_size = 1 / held_out.size + (1 / n if n else 0)
-    rate = (value + 2 * inverse_size) / (1 + 4 * inverse_size)
-    half = float(np.sqrt(spread**2 * doubt + NORMAL_90**2 * rate * (1 - rate) * inverse_size))
-    low, high = max(0.0, value - half), min(1.0, value + half)
-    return AccuracyEstimate(value, low, high, source_cv, agreement, adaptation.shares[renumbered])
+    truth, size = posterior.probabilities, posterior.size
+    expected = expected_metrics(truth, probabilities, predictions)
+    intervals = {name: interval(each, SPREADS[name] * posterior.doubt, size) for name, each in expected.items()}
+    if len(posterior.shares) > 2:
+        intervals["brier"] *= 2
+    never_predicted = np.bincount(predictions, minlength=truth.shape[1]) == 0
+    for name in BY_CLASS:
+        intervals[name][never_predicted] = 0
+    if costs is not None:
+        intervals["cost"] = _cost(expected["recall"], costs, posterior.doubt, size)
+    agreement = 1.0 if posterior.unadapted is None else float(np.mean(posterior.unadapted == predictions))
+    value, low, high = intervals["accuracy"].tolist()
+    return AccuracyEstimate(
+        value,
+        low,
+        high,
+        posterior.source_cv,
+        agreement,
+        posterior.shares,
+        intervals,
+        Calibration.fit(probabilities, truth),
+        posterior.doubt,
+        posterior.source_size,
+    )
 
 
-def _on_target(adaptation: Adaptation, predictions: Array, source_cv: float) -> tuple[float, float]:
-    """The expected accuracy, and how much there is to doubt it."""
-    held_out, n = adaptation.held_out, len(predictions)
-    rows, voted, best = np.arange(n), adaptation.voted[:n], adaptation.refined[:n].argmax(axis=1)
-    if len(adaptation.task.y_labelled):  # Labels are evidence, where propagation only makes the rows agree.
-        voted = (voted + adaptation.refined[:n]) / 2
-    confidence, backing = voted.max(axis=1).mean(), voted[rows, best].mean()
-    source_confidence = held_out.mean(held_out.X.max(axis=1))
-    # The truth is taken as the mixture of vote and final classes under which those have the confidence of the vote.
-    final_part = (confidence - backing) / (1 - backing + 1e-12)
-    value = final_part * np.mean(predictions == best) + (1 - final_part) * voted[rows, predictions].mean()
-    # Three signs of trouble: adaptation changed the classes, confidence changed, and the voters disagree.
-    doubt = np.mean(adaptation.unadapted[:n].argmax(axis=1) != best) + abs(source_confidence - confidence)
-    if adaptation.shifted:
-        dissent = (adaptation.ballots[:, :n].argmax(axis=2) != best).mean(axis=1)
-        return value, doubt + adaptation.model.vote.weights @ dissent
-    # The source shows by what factor confidence misjudges the error, and without a shift that carries over.
-    factor = (1 - source_cv + 1 / held_out.size) / (1 - source_confidence + 1 / held_out.size)
-    return value * max(0, 1 - (1 - confidence) * factor) / confidence, doubt
+def _cost(recall: Expected, costs: Array, doubt: float, size: float) -> Array:
+    """The mean cost is an error rate in which each row counts as much as its class costs, times their mean cost."""
+    at_stake = costs * recall.part
+    total = at_stake.sum() + 1e-12
+    error = Expected(at_stake @ (1 - recall.value) / total, total**2 / (at_stake @ costs + 1e-24))
+    return total * interval(error, SPREADS["balanced_accuracy"] * doubt, size)

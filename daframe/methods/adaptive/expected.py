@@ -1,0 +1,81 @@
+"""The metrics that predictions are expected to get, given each row's probability of each class, and their intervals."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from daframe.arrays import Array
+
+NORMAL_90 = 1.645
+#: For a doubt of 1, the half-width of each metric's interval before sampling noise, on the scale arcsin √x.
+#: `python benchmarks/estimate.py` fits them.
+SPREADS = {
+    "accuracy": 1.0,
+    "balanced_accuracy": 1.0,
+    "auc": 1.0,
+    "f1": 1.5,
+    "precision": 1.5,
+    "recall": 1.5,
+    "brier": 1.0,
+}
+BY_CLASS = ("f1", "precision", "recall")
+
+Interval = tuple[float, float, float]
+
+
+class Expected(NamedTuple):
+    """A metric from 0 to 1, or one for each class, and the share of the rows that it is in effect a mean over."""
+
+    value: Array | float
+    part: Array | float = 1.0
+
+
+def expected_metrics(truth: Array, probabilities: Array, predictions: Array) -> dict[str, Expected]:
+    """Each row of `truth` divides a row's weight among the classes; for a known label, one class gets it all.
+
+    `brier` is half the squared error summed over the classes.
+    """
+    truth = truth / truth.sum()
+    weights, chosen = truth.sum(axis=1), np.eye(truth.shape[1])[predictions]
+    hits, actual, claimed = (truth * chosen).sum(axis=0), truth.sum(axis=0), weights @ chosen
+    recall, present = _ratio(hits, actual), actual > 0
+    # A mean over the classes is as noisy as its rarest ones make it.
+    balanced_part = present.sum() ** 2 / np.sum(1 / actual[present])
+    areas = [_auc(truth[:, k], weights - truth[:, k], probabilities[:, k]) for k in np.flatnonzero(present)]
+    squared_error = weights @ (probabilities**2).sum(axis=1) - 2 * np.sum(truth * probabilities) + 1
+    return {
+        "accuracy": Expected(hits.sum()),
+        "balanced_accuracy": Expected(recall[present].mean(), balanced_part),
+        "auc": Expected(float(np.mean(areas)), balanced_part),
+        "f1": Expected(_ratio(2 * hits, actual + claimed), (actual + claimed) / 2),
+        "precision": Expected(_ratio(hits, claimed), claimed),
+        "recall": Expected(recall, actual),
+        "brier": Expected(squared_error / 2),
+    }
+
+
+def interval(expected: Expected, spread: float, size: float) -> Array:
+    """The value, low and high along the last axis, for a sample of `size` rows.
+
+    On the scale arcsin √x, a proportion's sampling noise doesn't depend on its value.
+    """
+    value, rows = np.clip(expected.value, 0, 1), size * np.asarray(expected.part)
+    half = np.sqrt(spread**2 + NORMAL_90**2 / (4 * rows + 1e-9))
+    # Anscombe's 3/8 keeps a small or faultless sample from looking certain.
+    angle = np.arcsin(np.sqrt((value * rows + 3 / 8) / (rows + 3 / 4)))
+    low, high = (np.sin(np.clip(angle + side * half, 0, np.pi / 2)) ** 2 for side in (-1, 1))
+    return np.stack([value, np.minimum(low, value), np.maximum(high, value)], axis=-1)
+
+
+def _auc(positive: Array, negative: Array, scores: Array) -> float:
+    """The chance that a positive row outranks another row that is negative. Ties count half."""
+    ranks = np.unique(scores, return_inverse=True)[1]
+    positives, negatives = np.bincount(ranks, positive), np.bincount(ranks, negative)
+    with_itself = positive @ negative
+    pairs = positives.sum() * negatives.sum() - with_itself
+    won = positives @ (np.cumsum(negatives) - negatives / 2) - with_itself / 2
+    return float(won / pairs) if pairs > 1e-12 else 0.5
+
+
+def _ratio(part: Array, whole: Array) -> Array:
+    return np.divide(part, whole, out=np.zeros(len(part)), where=whole > 0)
