@@ -4,16 +4,13 @@ python benchmarks/adaptive.py PART... [--seed N]
 """
 
 import argparse
-import resource
 import time
 from itertools import product
-from unittest.mock import patch
 
 import adaptive_cases as cases
 import numpy as np
 import pandas as pd
 from adaptive_trust import by_family, calibration, estimate, regret
-from daframe.transfer import committee, graph
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
@@ -21,17 +18,25 @@ from daframe import AdaptiveClassifier, SimilarityClassifier
 from daframe.methods.baselines import SourceOnly
 from daframe.methods.skada_adapters import Skada
 
-#: The constants that were chosen with the suite in view, each with a lower and a higher value.
-CONSTANTS = {
-    (graph, "PERSUASION"): (25, 240),
-    (graph, "WEAK"): (0.5, 2),
-    (graph, "STRONG"): (2, 6),
-    (graph, "FIRMNESS"): (0.2, 0.8),
-    (committee, "APART"): (0.05, 0.4),
-    (committee, "OVERLAPPING"): (0.4, 0.9),
-    (committee, "SEPARATED"): (1.5, 3.5),
-    (committee, "REMOTE"): (2, 5),
-    (committee, "TOLERANCE"): (0.03, 0.3),
+#: The settings that were chosen with the suite in view, each with a lower and a higher value.
+SETTINGS = {
+    **{
+        f"propagation.{key}={value}": {"propagate": {"name": "propagation", key: value}}
+        for key, values in {
+            "gain": (35, 300),
+            "weak": (0.75, 2),
+            "strong": (2, 6),
+            "share_strength": (0.2, 0.8),
+        }.items()
+        for value in values
+    },
+    **{f"moments.weight={value}": {"align": [{"name": "moments", "weight": value}, "covariance"]} for value in (1, 9)},
+    **{f"covariance.weight={each}": {"align": ["moments", {"name": "covariance", "weight": each}]} for each in (1, 6)},
+    **{
+        f"kernel.{key}={value}": {"learners": ["logistic", {"name": "kernel", key: value}, "boosting"]}
+        for key, values in {"penalty_apart": (1, 9), "weight": (0.1, 1)}.items()
+        for value in values
+    },
 }
 
 
@@ -66,12 +71,13 @@ def speed(seed):
 
 
 def moons(seed):
-    """Accuracy on 1,500 fresh target rows, over 10 draws for each angle and direction."""
+    """Accuracy on 1,500 fresh target rows, over both kinds of sample, both directions and 5 draws."""
     rows = []
-    for kind, sign, angle, draw in product(("make_moons", "dataset=moons"), (1, -1), range(20, 90, 10), range(10)):
+    for kind, sign, angle, draw in product(("make_moons", "dataset=moons"), (1, -1), range(20, 90, 10), range(5)):
         X, y, X_target, X_test, y_test = cases.moons(kind, sign * angle, 10 * seed + draw)
-        found = AdaptiveClassifier().fit(X, y, X_target=X_target).score(X_test, y_test)
-        rows.append((f"{kind}, {'anti' * (sign > 0)}clockwise", f"{angle}°", 100 * found))
+        for name, align in ("default", True), ("with rigid", ["moments", "covariance", "rigid"]):
+            found = AdaptiveClassifier(align=align).fit(X, y, X_target=X_target).score(X_test, y_test)
+            rows.append((name, f"{angle}°", 100 * found))
     return by_family(rows)
 
 
@@ -92,31 +98,10 @@ def shifts(seed):
     return by_family(rows)
 
 
-def ablations(seed):
-    """The suite without one part at a time, and with the target's true class shares."""
-
-    def told(task):
-        counts = np.bincount(task.y_target, minlength=task.y.max() + 1)
-        return AdaptiveClassifier(class_shares=dict(enumerate(counts / counts.sum())))
-
-    models = {
-        "align=false": AdaptiveClassifier(align=False),
-        "propagate=false": AdaptiveClassifier(propagate=False),
-        "class_shares=source": AdaptiveClassifier(class_shares="source"),
-        "all three": AdaptiveClassifier(align=False, propagate=False, class_shares="source"),
-        "max_landmarks=100": AdaptiveClassifier(max_landmarks=100),
-        "true class_shares (oracle)": told,
-    }
-    return compare(models, cases.suite(seed))
-
-
-def constants(seed):
-    """The suite with one constant moved at a time, and with the setting that does best on the other six families."""
+def settings(seed):
+    """The suite with one setting moved at a time, and with the one that does best on the other six families."""
     tables = [compare({"shipped": AdaptiveClassifier()}, cases.suite(seed))]
-    for (module, name), values in CONSTANTS.items():
-        for value in values:
-            with patch.object(module, name, value):
-                tables.append(compare({f"{name}={value}": AdaptiveClassifier()}, cases.suite(seed)))
+    tables += [compare({name: AdaptiveClassifier(**each)}, cases.suite(seed)) for name, each in SETTINGS.items()]
     table = pd.concat(tables).drop(columns="mean")
     chosen = {family: table.drop(columns=family).mean(axis=1).idxmax() for family in table}
     table.loc["chosen without the family"] = [table.loc[row, family] for family, row in chosen.items()]
@@ -134,15 +119,7 @@ def labelled(seed):
     return by_family(rows)
 
 
-def memory(seed):
-    """100,000 rows a domain in 50 columns. The peak is the whole process's, so run this part alone."""
-    task, began = cases.large(100_000), time.process_time()
-    found = {"accuracy": score(AdaptiveClassifier(random_state=seed), task), "seconds": time.process_time() - began}
-    found["peak GiB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    return pd.DataFrame([found | {"accuracy of source_only": score(SourceOnly(), task)}], ["adaptive"])
-
-
-PARTS = suite, speed, moons, no_shift, shifts, ablations, constants, labelled, memory, calibration, estimate, regret
+PARTS = suite, speed, moons, no_shift, shifts, settings, labelled, calibration, estimate, regret
 
 if __name__ == "__main__":
     by_name = {part.__name__: part for part in PARTS}

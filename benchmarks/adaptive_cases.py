@@ -60,11 +60,3 @@ def shifted(kind, seed):
             factors, offsets = np.exp(0.3 * rng.normal(size=X.shape[1])), 0.7 * rng.normal(size=X.shape[1])
             X_target = (X_target - X.mean(axis=0)) * factors + X.mean(axis=0) + offsets * X.std(axis=0)
         yield Task(name, kind, X[~chosen], y[~chosen], X_target, y_target)
-
-
-def large(n_rows, width=50, n_classes=4):
-    """Clusters whose columns change their units in the target."""
-    X, y = datasets.make_classification(2 * n_rows, width, n_informative=12, n_classes=n_classes, random_state=0)
-    rng = np.random.default_rng(0)
-    X_target = X[n_rows:] * np.exp(0.3 * rng.normal(size=width)) + rng.normal(size=width)
-    return Task("synthetic", "large", X[:n_rows], y[:n_rows], X_target, y[n_rows:])

@@ -25,6 +25,8 @@ ROWS_PER_COLUMN = 20
 #: The trial passes if its loss is at most this many times the best other learner's.
 TRIAL_ROUNDS, TRIAL_RATE, TRIAL_LEAVES, TRIAL_LOSS = 6, 0.4, 8, 1.1
 LEAST_ROWS = 60
+#: On a small source with this many columns, each tree sees a sample of them. Of fewer, it needs them all.
+COLUMNS_TO_SAMPLE = 5
 #: However far a column shifted, its splits keep this part of their gain, for what no other column tells.
 LEAST_GAIN = 0.05
 
@@ -127,7 +129,7 @@ class Boosting(Learner):
         return objective | {
             "learning_rate": self.learning_rate,
             "lambda_l2": 3,
-            "feature_fraction": 1.0 if many else 0.7,
+            "feature_fraction": 1.0 if many or training.source.X.shape[1] < COLUMNS_TO_SAMPLE else 0.7,
             "feature_contri": np.maximum(LEAST_GAIN, 1 - self.shift_penalty * distribution_shifts(training)).tolist(),
             "max_cat_to_onehot": 8,
             "max_cat_threshold": 256,

@@ -121,7 +121,7 @@ def test_neighbours_count_only_where_they_share_classes_on_the_source(rng):
 
 def test_few_labels_find_the_most_probable_offset(draw):
     target, even = draw(40, 0.8), np.full((40, 2), 0.5)
-    refiner = make("refiner", {"name": "few_labels", "offset": 0.5, "slope": 0, "local": 0})
+    refiner = make("refiner", {"name": "few_labels", "offset": [0.5], "slope": 0, "local": [0]})
     refiner.fit(TargetSample(target.X, even, target.y, target, target.shares))
 
     def cost(log_odds):
