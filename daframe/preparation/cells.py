@@ -1,4 +1,4 @@
-"""What the text in a cell stands for: nothing, a number, a date or a name.
+"""What the text in a cell stands for: nothing, a number or a name.
 
 Every table passes through here, whichever reader made it, so a value means the same in a file and in a DataFrame.
 """
@@ -23,18 +23,7 @@ MISSING = frozenset(
     {"", "?", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "-NaN", "-nan", "NULL", "null", "None", "#NA", "#N/A N/A"}
     | {"1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
 )
-_TIMES = ("", " %H:%M", " %H:%M:%S")
-_DAYS = ("%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y")
-_NAMED_DAYS = ("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y")
-DATE_FORMATS = ("ISO8601", *(day + time for day in (*_DAYS, *_NAMED_DAYS) for time in _TIMES))
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-_DATE = re.compile(r"(\d{1,4}[-/. ](\d\d?|[^\W\d]{3,9})[-/. ]\d|\d{4}-\d\d$|[^\W\d]{3,9} \d\d?, \d{4})")
-_CLOCK = re.compile(r"(?i)(-)?(\d+):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?(?: ?([ap])\.?m\.?)?")
-#: As pandas and Python print them (2 days, 1:30:00), as ISO 8601 has them (P2DT1H30M), or with units (1h 30min).
-_DURATION = re.compile(
-    r"-?\d+ days?,? \+?\d+:\d\d:[\d.]+|P(\d+D)?T(\d+H)?(\d+M)?([\d.]+S)?"
-    r"|(\d+(\.\d+)? ?(days?|hours?|h|minutes?|min|seconds?|sec) ?)+|(\d+h ?)?\d+m ?\d+s|\d+h ?\d+m"
-)
 
 
 def plain(name: object) -> str:
@@ -77,7 +66,8 @@ def locate(spec: object, columns: Sequence[str], what: str) -> str:
 
 def text(cell: Any) -> str:
     """A cell as it is written, without the spaces around it, or the NULs with which some exports pad it."""
-    return unicodedata.normalize("NFC", str(cell)).replace("\0", "").strip()
+    written = cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else str(cell)
+    return unicodedata.normalize("NFC", written).replace("\0", "").strip()
 
 
 def key(cell: Any) -> str:
@@ -179,57 +169,6 @@ def _cast(cells: Any, decimal: str, markers: frozenset[str]) -> Array | None:
         cells = pc.utf8_trim_whitespace(cells)
         values = pc.if_else(pc.is_in(cells, pa.array(markers, cells.type)), None, cells).cast(pa.float64())
     return values.to_numpy(zero_copy_only=False)
-
-
-def dates(column: pd.Series, formats: Sequence[str], missing: Iterable[Any] = ()) -> dict[str, Array]:
-    """The column as UTC times under each of the formats that reads all of it; of formats that agree, the first."""
-    if column.dtype.kind == "M":
-        return {"ISO8601": pd.to_datetime(column, utc=True).to_numpy("datetime64[us]")}
-    codes, distinct = pd.factorize(keys(column, missing))
-    found: dict[str, Array] = {}
-    for layout in formats:
-        # ISO 8601 also reads a bare year, and so any number of four digits.
-        if layout == "ISO8601" and not all(map(_DATE.match, distinct)):
-            continue
-        with suppress(ValueError):
-            times = pd.to_datetime(distinct, format=layout, utc=True).to_numpy("datetime64[us]")
-            times = np.append(times, np.datetime64("NaT"))[codes]
-            if not any(np.array_equal(times, other, equal_nan=True) for other in found.values()):
-                found[layout] = times
-    return found
-
-
-def looks_like_date(cell: Any) -> bool:
-    return bool(_DATE.match(str(cell))) and bool(dates(pd.Series([cell], dtype=object), DATE_FORMATS))
-
-
-def seconds(cell: Any) -> float | None:
-    """The seconds of a duration, or since midnight, that a cell spells; or None."""
-    written = plain(cell)
-    if found := _CLOCK.fullmatch(written):
-        sign, hours, minutes, rest, half = found.groups()
-        hour = int(hours) if half is None else int(hours) % 12 + 12 * (half.lower() == "p")
-        value = 3600 * hour + 60 * int(minutes) + float((rest or "0").replace(",", "."))
-        return -value if sign else value
-    if _DURATION.fullmatch(written):
-        with suppress(ValueError):
-            return pd.Timedelta(written).total_seconds()
-    return None
-
-
-def durations(column: pd.Series, missing: Iterable[Any] = ()) -> Array:
-    """A column of durations or times of day, in seconds. Raises ValueError with a cell that is neither."""
-    if column.dtype.kind == "m":
-        return column.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
-    if column.dtype.kind == "f":
-        return numbers(column, ".", missing)
-
-    def convert(cell: str) -> float:
-        if (value := seconds(cell)) is None:
-            raise ValueError(cell)
-        return value
-
-    return map_distinct(pd.Series(keys(column, missing), dtype=object), convert, np.float64)
 
 
 def bad_cell(name: str, column: pd.Series, cell: Any, problem: str) -> DaframeError:

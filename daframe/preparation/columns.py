@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from daframe.arrays import Array, Rows, dense
 from daframe.errors import DaframeError
-from daframe.preparation import cells
+from daframe.preparation import cells, times
 from daframe.preparation.spellings import Speller
 from daframe.stored import stored
 
@@ -118,7 +118,7 @@ class Columns(TransformerMixin, BaseEstimator):
                 return (
                     cells.numbers(raw, decimal, self.missing)
                     if kind == "number"
-                    else cells.durations(raw, self.missing)
+                    else times.durations(raw, self.missing)
                 )
             except ValueError as error:
                 advice = "Mend it, list it in dataset.missing, or list the column in dataset.categorical."
@@ -138,6 +138,15 @@ class Columns(TransformerMixin, BaseEstimator):
 
 def as_frame(rows: Any) -> Any:
     """A pandas frame for any table with named columns; other input as it is."""
+    frame = _as_frame(rows)
+    if not isinstance(frame, pd.DataFrame):
+        return frame
+    # pandas holds NumPy's byte strings, as SciPy's and HDF5's readers give them, but can't count or index them.
+    byte_columns = {name: object for name, dtype in frame.dtypes.items() if dtype.kind == "S"}
+    return frame.astype(byte_columns) if byte_columns else frame
+
+
+def _as_frame(rows: Any) -> Any:
     if isinstance(rows, pd.DataFrame | pd.Series) or sparse.issparse(rows):
         return rows
     if isinstance(rows, np.ndarray):
@@ -205,13 +214,13 @@ def decimal_mark(columns: Iterable[pd.Series], usual: str | None, name: str) -> 
 
 def read_dates(raw: pd.Series, usual: str | None, missing: Sequence[Any], name: str) -> tuple[str, Array]:
     """The format that reads a whole column, and the times. The `usual` one is taken if it can be."""
-    found = (usual and cells.dates(raw, [usual], missing)) or cells.dates(raw, cells.DATE_FORMATS, missing)
+    found = (usual and times.dates(raw, [usual], missing)) or times.dates(raw, times.DATE_FORMATS, missing)
     if len(found) == 1:
         return found.popitem()
     distinct = pd.Series(cells.keys(raw, missing)).dropna().unique()
     if found:
         problem = f"and its dates fit both {' and '.join(found)}. Choose with dataset.date_format."
         raise DaframeError(f"{name}: column {raw.name!r} has {distinct[0]!r}, {problem}")
-    cell = next((cell for cell in distinct[:5000] if not cells.looks_like_date(cell)), None)
+    cell = next((cell for cell in distinct[:5000] if not times.looks_like_date(cell)), None)
     problem = "mixes ways of writing dates" if cell is None else f"has {cell[:60]!r}, which is not a date"
     raise DaframeError(f"{name}: column {raw.name!r} {problem}. Mend it, or set dataset.date_format or dataset.drop.")

@@ -8,6 +8,7 @@ import pandas as pd
 
 from daframe.arrays import Array
 from daframe.preparation import outliers
+from daframe.preparation.columns import MEASURED
 from daframe.preparation.leaks import find_leaks
 from daframe.preparation.measurements import Repair, as_numbers
 from daframe.preparation.samples import MIN_ROWS, Correlations, Samples, Values
@@ -51,7 +52,7 @@ class Inspection:
         self.samples = Samples(self.kinds, source, y, target)
         for name in self.samples.measured:
             self._placeholders(name)
-        for name in self.samples.kinds if len(target) else ():
+        for name in self.kinds if len(target) else ():
             self._lost(name)
         for name in self._measured():
             self._serial(name)
@@ -77,10 +78,10 @@ class Inspection:
             )
 
     def _lost(self, name: str) -> None:
-        if self.kinds[name] == "category":
-            source, target = (table[name].isna().mean() for table in self.tables.values())
-        else:
+        if self.kinds[name] in MEASURED:  # Their samples have gaps for the placeholders too.
             source, target = self.samples.source[name].gap_share, self.samples.target[name].gap_share
+        else:
+            source, target = (table[name].isna().mean() for table in self.tables.values())
         if target > LOST and source < 0.5:
             self._leave_out("lost", name, "has values in the source, but few target rows do")
 
@@ -123,7 +124,8 @@ class Inspection:
             source, target = self.samples.source[name], self.samples.target[name]
             if name in self.left_out:
                 continue
-            if source.n_distinct + (source.gap_share > 0) < 2:
+            # The sample may have missed a rare value.
+            if source.n_distinct < 2 and self.tables["source"][name].nunique(dropna=False) < 2:
                 self._leave_out("no_overlap", name, "has one value in the source, and others only in the target")
             elif kind == "category":
                 if (unseen := np.mean(target.rows < 0)) > LOST:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from daframe.encoders.images import names_images
-from daframe.preparation import cells
+from daframe.preparation import cells, times
 
 SAMPLE_ROWS = 500
 #: A column with this share of numbers or dates is one of those, and its other cells are mistakes.
@@ -55,9 +55,9 @@ def guess_kind(name: str, parts: Sequence[pd.Series], missing: Sequence[Any]) ->
     coded = len(numeric) <= FEW and all(cells.position(value) is not None for value in numeric.index)
     if len(numeric) == len(counts) or (numeric.sum() >= MOSTLY * len(values) and not coded):
         return "number"
-    if np.mean([cells.looks_like_date(value) for value in values[:: 1 + len(values) // 30]]) >= MOSTLY:
+    if np.mean([times.looks_like_date(value) for value in values[:: 1 + len(values) // 30]]) >= MOSTLY:
         return "date"
-    if np.mean([cells.seconds(value) is not None for value in values[:: 1 + len(values) // 30]]) >= MOSTLY:
+    if np.mean([times.seconds(value) is not None for value in values[:: 1 + len(values) // 30]]) >= MOSTLY:
         return "duration"
     for part in parts if len(parts) > 1 else ():
         # Where one file plainly has numbers or dates, another's cells are mistakes too, which must not pass in silence.

@@ -9,7 +9,8 @@ from daframe.preparation.samples import MIN_ROWS, Others, Samples, Values, stand
 
 #: The share of the label's variance that a column explains alone if it is worth a check, and if it all but decides.
 STRONG, DECISIVE = 0.5, 0.9
-#: More columns of such strength than this are redundant measurements, as of an array of sensors.
+#: More columns of such strength than this are redundant measurements, as of an array of sensors, unless they are
+#: copies of the label or have one value in the target.
 MAX_LEAKS = 3
 MAX_BINS, ROWS_PER_BIN = 50, 10
 #: How many of the other columns predict the label, and the ridge penalty that they get.
@@ -38,6 +39,7 @@ class Rule:
         agreement = np.where(sizes[own] > 1, (counts[own, y] - 1) / np.maximum(sizes[own] - 1, 1), shares[y]).mean()
         self.strength = float((agreement - shares @ shares) / (1 - shares @ shares))
         self.is_copy = self.strength >= DECISIVE and np.count_nonzero(sizes >= 0.01 * len(y)) <= n_classes
+        self.is_unfilled = target.n_distinct == 1
         implied = (counts + shares).argmax(axis=1)
         self.accuracy = float(np.mean(implied[own] == y))
         self.source, self.target = implied[own], implied[other]
@@ -68,7 +70,9 @@ def find_leaks(samples: Samples, excluded: Collection[str]) -> dict[str, tuple[b
     leaks: dict[str, tuple[bool, float]] = {}
     for least in DECISIVE, STRONG:
         strong = {name: rule for name, rule in rules.items() if rule.strength >= least}
-        if not 0 < len(strong) <= MAX_LEAKS:
+        if len(strong) > MAX_LEAKS:
+            strong = {name: rule for name, rule in strong.items() if rule.is_copy or rule.is_unfilled}
+        if not strong:
             continue
         scores = None
         if len(next(iter(strong.values())).target) >= MIN_ROWS:

@@ -6,8 +6,11 @@ from daframe.arrays import Array
 from daframe.preparation.samples import MIN_ROWS, Values
 
 _NINES = [10**digits - last for digits in range(2, 10) for last in (1, 2, 3)] + [99.9, 99.99, 999.9, 999.99, 9999.9]
+_INTEGER_LIMITS = [-(2**15), 2**15 - 1, 2**16 - 1, -(2**31), 2**31 - 1, 2**32 - 1]
 #: Values that commonly stand for "unknown".
-CODES = np.array([*_NINES, *(-code for code in _NINES), -9, -888, -8888, 888, 8888], dtype=float)
+CODES = np.array([*_NINES, *(-code for code in _NINES), -9, -888, -8888, 888, 8888, *_INTEGER_LIMITS], dtype=float)
+#: So do values from this size on, such as the 1e20, 9.97e36 and −3.4e38 with which scientific formats fill gaps.
+FILL_VALUE = 1e20
 DATE_CODES = np.array(["0001-01-01", "1899-12-30", "1900-01-01", "1970-01-01", "9999-12-31"], "datetime64[D]").astype(
     float
 )
@@ -23,6 +26,8 @@ def find_placeholders(values: Array, is_date: bool) -> list[float]:
     """The usual codes for "unknown" that stand apart from a column's other values, which are sorted."""
     distinct, counts = np.unique(values, return_counts=True)
     is_code = np.isin(distinct, DATE_CODES if is_date else CODES)
+    if np.count_nonzero(is_huge := np.abs(distinct) >= FILL_VALUE) == 1:
+        is_code |= is_huge
     rest, rest_counts = distinct[~is_code], counts[~is_code]
     if len(rest) < 2:
         return []

@@ -84,6 +84,9 @@ def test_a_wild_cell_is_found_beyond_the_sample(rng):
     ("code", "measure"),
     [
         (-999, lambda x: x),
+        (-32768, lambda x: x),
+        (9.96921e36, lambda x: x),
+        (-1.7976931348623157e308, lambda x: x),
         (9999, lambda x: 50 + 10 * x),
         (99, lambda x: x.round().clip(-1, 3) + 2),
         (-999, lambda x: 30_000 * np.exp(x)),
@@ -172,6 +175,27 @@ def test_a_leak_of_the_source_is_left_out(rng):
     assert_left_out("leak", np.array(["open", "closed"])[Y], np.array(["open", "closed"])[noise])
     assert_left_out("leak", Y + rng.normal(0, 0.1, N), noise + rng.normal(0, 0.1, N))
     assert_left_out("leak", np.where(Y, rng.normal(size=N), np.nan), np.where(noise, rng.normal(size=N), np.nan))
+
+
+def test_any_number_of_fields_that_are_filled_in_later_are_left_out(rng):
+    later = {f"z{index}": Y * rng.gamma(9, 10, N) for index in range(5)}
+    fitted = fit(SOURCE.assign(**later), TARGET.assign(**dict.fromkeys(later, 0.0)))
+    assert named(fitted) == [("leak", name) for name in later]
+
+
+def test_any_number_of_copies_of_the_label_are_left_out(rng):
+    names, noise = [f"z{index}" for index in range(5)], rng.permutation(Y)
+    fitted = fit(SOURCE.assign(**dict.fromkeys(names, Y)), TARGET.assign(**dict.fromkeys(names, noise)))
+    assert named(fitted) == [("leak", name) for name in names]
+
+
+def test_a_text_that_the_target_lacks_is_left_out():
+    assert_left_out("lost", [f"closed as {label} by clerk {row}" for row, label in enumerate(Y)], None)
+
+
+def test_a_flag_too_rare_for_the_sample_is_kept(rng):
+    source = pd.DataFrame({"a": rng.normal(size=100_000), "z": np.arange(100_000) == 7})
+    assert named(fit(source, source, source["a"] > 0)) == []
 
 
 @pytest.mark.parametrize("share", [0.5, 0.1, 0.97])

@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from daframe.errors import DaframeError
-from daframe.preparation import Preparation, cells
+from daframe.preparation import Preparation, times
 from daframe.preparation.spellings import label_spellings, respell
 
 
@@ -156,7 +156,36 @@ def test_durations_and_times_of_day_are_seconds(write):
     fitted = fit(table, table)
     assert fitted.features["took"] == "number"
     np.testing.assert_array_equal(fitted.conform(table)["took"], [np.nan, *(60 * np.array(minutes[1:]))])
-    assert cells.seconds("12:61") is None
+    assert times.seconds("12:61") is None
+
+
+@pytest.mark.parametrize(
+    ("layout", "unit"),
+    [
+        ("%m/%d/%Y %I:%M %p", "m"),
+        ("%Y-%m-%d %I:%M:%S %p", "s"),
+        ("%d/%m/%Y %H:%M:%S.%f", "s"),
+        ("%a, %d %b %Y %H:%M:%S GMT", "s"),
+        ("%a, %d %b %Y %H:%M:%S +0000", "s"),
+        ("%A, %B %d, %Y", "D"),
+        ("%d%b%Y", "D"),
+        ("%d-%b-%y", "D"),
+        ("%B %d %Y", "D"),
+        ("%b %Y", "M"),
+        ("%B %Y", "M"),
+    ],
+)
+def test_dates_in_their_usual_forms(layout, unit):
+    moments = np.datetime64("2020-01-01T00:00:00") + np.random.default_rng(0).integers(0, 10**8, 200)
+    table = SOURCE.assign(when=pd.DatetimeIndex(moments).strftime(layout))
+    np.testing.assert_array_equal(fit(table, table).conform(table)["when"], moments.astype(f"datetime64[{unit}]"))
+
+
+@pytest.mark.parametrize("dtype", ["S", object])
+def test_byte_strings_are_text(dtype):
+    words = np.resize(["north", "south", "?"], 200)
+    table, as_bytes = SOURCE.assign(side=words), SOURCE.assign(side=words.astype("S").astype(dtype))
+    np.testing.assert_array_equal(fit(as_bytes, as_bytes).transform(table), fit(table, table).transform(table))
 
 
 def test_codes_with_leading_zeros_are_categories_even_where_a_reader_drops_the_zeros():
