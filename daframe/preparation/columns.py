@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from daframe.arrays import Array, Rows, dense
 from daframe.errors import DaframeError
 from daframe.preparation import cells, times
-from daframe.preparation.spellings import Speller
+from daframe.preparation.spellings import column_speller
 from daframe.stored import stored
 
 MEASURED = ("number", "date", "duration")
@@ -132,7 +132,7 @@ class Columns(TransformerMixin, BaseEstimator):
         if kind == "image":  # A path is taken exactly as it is written.
             paths = cells.map_distinct(raw, lambda cell: None if cells.text(cell) in cells.MISSING else str(cell))
             return pd.Series(paths, dtype=object)
-        respell = Speller(self.values[column]) if self.values and column in self.values else str
+        respell = column_speller(self.values[column]) if self.values and column in self.values else str
         return pd.Series(cells.keys(raw, self.missing, respell), dtype=object)
 
 

@@ -111,9 +111,11 @@ class Inspection:
             self._note("other_units", name, f"seems to be in other units in the target: converted there as {formula}")
 
     def _leaks(self) -> None:
-        for name, (is_shown, accuracy) in find_leaks(self.samples, self.left_out + self.held).items():
-            alone = f"alone gives the label of {accuracy:.0%} of the source's rows"
-            if is_shown and self._leave_out("leak", name, f"{alone}, but doesn't behave like the label in the target"):
+        for name, leak in find_leaks(self.samples, self.left_out + self.held).items():
+            gives = "tells one class from the rest in" if leak.is_of_one_class else "gives the label of"
+            alone = f"alone {gives} {leak.accuracy:.0%} of the source's rows"
+            fact = f"{alone}, but doesn't behave like the label in the target"
+            if leak.is_shown and self._leave_out("leak", name, fact):
                 continue
             if name not in self.kept:
                 self._note("suspected_leak", name, f"{alone}: kept, but drop it unless it is known before the label is")

@@ -11,7 +11,7 @@ from daframe.arrays import Array
 from daframe.errors import DaframeError
 from daframe.preparation.columns import ENCODED, FEATURE_KINDS, MEASURED, Columns, decimal_mark, read_dates
 from daframe.preparation.kinds import SAMPLE_ROWS, guess_kind, is_lone_text, unusable
-from daframe.preparation.spellings import known_values
+from daframe.preparation.spellings import column_values
 
 
 class Table(NamedTuple):
@@ -45,7 +45,7 @@ def learn_columns(
     columns.values = {}
     for name, kind in columns.kinds.items():
         if kind == "category":
-            columns.values[name] = known_values(_joined(_cells(sources, name)), _joined(_cells(others, name)), y)
+            columns.values[name] = column_values(_joined(_cells(sources, name)), _joined(_cells(others, name)), y)
 
     # A column that a table lacks is no fault until it has turned out to be of use.
     typed = [Table(table.name, columns.typed(table.rows, table.name)) for table in tables]

@@ -1,11 +1,12 @@
 """Columns that give the label away in the source, and say nothing about it in the target."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 
 from daframe.arrays import Array
-from daframe.preparation.samples import MIN_ROWS, Others, Samples, Values, standardised
+from daframe.preparation.samples import MIN_ROWS, Others, Samples, standardised
 
 #: The share of the label's variance that a column explains alone if it is worth a check, and if it all but decides.
 STRONG, DECISIVE = 0.5, 0.9
@@ -23,7 +24,8 @@ STANDARD_ERRORS = 3
 class Rule:
     """The class that one column implies: the commonest in each of its values or ranges. Gaps are a value."""
 
-    def __init__(self, source: Values, target: Values, is_category: bool, y: Array) -> None:
+    def __init__(self, samples: Samples, name: str, y: Array) -> None:
+        source, target, is_category = samples.source[name], samples.target[name], samples.kinds[name] == "category"
         n_bins = min(MAX_BINS, len(y) // ROWS_PER_BIN)
         if is_category or source.n_distinct <= n_bins:
             edges = np.unique(source.present)[:-1]
@@ -39,7 +41,12 @@ class Rule:
         agreement = np.where(sizes[own] > 1, (counts[own, y] - 1) / np.maximum(sizes[own] - 1, 1), shares[y]).mean()
         self.strength = float((agreement - shares @ shares) / (1 - shares @ shares))
         self.is_copy = self.strength >= DECISIVE and np.count_nonzero(sizes >= 0.01 * len(y)) <= n_classes
-        self.is_unfilled = target.n_distinct == 1
+        self.is_no_measurement = self.is_copy or target.n_distinct <= 1
+        # The same for each class against the rest. A rare one may share its few bins by chance.
+        members = counts.sum(axis=0)
+        found_again = (counts * (counts - 1) / np.maximum(sizes - 1, 1)[:, None]).sum(axis=0) / members
+        strengths = np.where(members >= MIN_ROWS, (found_again - shares) / (1 - shares), 0)
+        self.marked_class = int(strengths.argmax()) if strengths.max() >= DECISIVE else None
         implied = (counts + shares).argmax(axis=1)
         self.accuracy = float(np.mean(implied[own] == y))
         self.source, self.target = implied[own], implied[other]
@@ -51,8 +58,16 @@ class Rule:
         return only if expected_others >= ROWS_PER_BIN and (self.target == only).all() else None
 
 
-def find_leaks(samples: Samples, excluded: Collection[str]) -> dict[str, tuple[bool, float]]:
-    """For each leaking column: whether the target shows that it leaks, and the accuracy that it has alone.
+class Leak(NamedTuple):
+    """Whether the target shows that the column leaks, and its accuracy alone, on all classes or on one."""
+
+    is_shown: bool
+    accuracy: float
+    is_of_one_class: bool = False
+
+
+def find_leaks(samples: Samples, excluded: Collection[str]) -> dict[str, Leak]:
+    """The leaking columns.
 
     An honestly strong column agrees with what the weaker columns say about the label in both domains, and a leak only
     in the source. A copy of the label that the target can't convict is still suspect.
@@ -62,28 +77,44 @@ def find_leaks(samples: Samples, excluded: Collection[str]) -> dict[str, tuple[b
     y = np.unique(samples.y, return_inverse=True)[1]
     if not 0 < y.max() < len(y) / ROWS_PER_BIN:
         return {}
-    rules = {
-        name: Rule(samples.source[name], samples.target[name], kind == "category", y)
-        for name, kind in samples.kinds.items()
-        if name not in excluded
-    }
-    leaks: dict[str, tuple[bool, float]] = {}
-    for least in DECISIVE, STRONG:
+    rules = {name: Rule(samples, name, y) for name in samples.kinds if name not in excluded}
+    leaks: dict[str, Leak] = {}
+    for least, most in (DECISIVE, np.inf), (STRONG, DECISIVE):
         strong = {name: rule for name, rule in rules.items() if rule.strength >= least}
-        if len(strong) > MAX_LEAKS:
-            strong = {name: rule for name, rule in strong.items() if rule.is_copy or rule.is_unfilled}
-        if not strong:
-            continue
-        scores = None
-        if len(next(iter(strong.values())).target) >= MIN_ROWS:
-            scores = _scores(samples.others({*excluded, *(name for name in rules if rules[name].strength >= least)}), y)
-        for name, rule in strong.items():
-            if least == STRONG and rule.strength >= DECISIVE:
-                continue
-            is_shown = scores is not None and _stops_agreeing(rule, *scores)
-            if is_shown or rule.is_copy:
-                leaks[name] = is_shown or rule.only_class() is not None, rule.accuracy
+        suspects = {
+            name: rule
+            for name, rule in strong.items()
+            if rule.strength < most and (len(strong) <= MAX_LEAKS or rule.is_no_measurement)
+        }
+        shown = _shown_to_leak(suspects, samples, {*excluded, *strong}, y)
+        for name, rule in suspects.items():
+            if name in shown or rule.is_copy:
+                leaks[name] = Leak(name in shown or rule.only_class() is not None, rule.accuracy)
+    if y.max() > 1:
+        rest = {name: rule for name, rule in rules.items() if name not in leaks}
+        leaks |= _leaks_of_one_class(rest, samples, {*excluded, *leaks}, y)
     return leaks
+
+
+def _leaks_of_one_class(rules: dict[str, Rule], samples: Samples, excluded: set[str], y: Array) -> dict[str, Leak]:
+    """Among several classes, a field such as the date of a cancellation gives away just one, and so seems weak."""
+    marked = {name: rule.marked_class for name, rule in rules.items() if rule.marked_class is not None}
+    leaks = {}
+    for label in sorted(set(marked.values())):
+        is_member = (y == label).astype(int)
+        own = {name: Rule(samples, name, is_member) for name in marked if marked[name] == label}
+        suspects = {name: rule for name, rule in own.items() if rule.is_no_measurement}
+        for name in _shown_to_leak(suspects, samples, {*excluded, *marked}, is_member):
+            leaks[name] = Leak(True, own[name].accuracy, is_of_one_class=True)
+    return leaks
+
+
+def _shown_to_leak(suspects: dict[str, Rule], samples: Samples, excluded: set[str], y: Array) -> list[str]:
+    """Those that stop agreeing with the columns that aren't excluded."""
+    if not any(len(rule.target) >= MIN_ROWS for rule in suspects.values()):
+        return []
+    scores = _scores(samples.others(excluded), y)
+    return [name for name, rule in suspects.items() if scores is not None and _stops_agreeing(rule, *scores)]
 
 
 def _scores(others: Others, y: Array) -> tuple[Array, Array, Array] | None:

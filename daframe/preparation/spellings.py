@@ -1,7 +1,7 @@
 """Values that differ only by letter case, spaces or Unicode form are one value."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,8 @@ COMMON = 0.1
 CODE_LETTERS = 2
 #: The level at which the classes of the source's rows show that longer values differ too.
 SIGNIFICANCE = 1e-4
+#: The ways in which programs write no and yes.
+TRUTH_VALUES = (("false", "true"), ("0", "1"), ("no", "yes"), ("n", "y"), ("f", "t"))
 
 
 def known_values(source: pd.Series, target: pd.Series | None = None, y: Array | None = None) -> Array:
@@ -29,6 +31,29 @@ def known_values(source: pd.Series, target: pd.Series | None = None, y: Array | 
     apart = bool(clashes) and (all(map(_is_code, clashes)) or _classes_differ(clashes.values(), source, y))
     kept = [spelling for found in variants.values() for spelling in (_by_case(found) if apart else found[:1])]
     return np.array(sorted(kept), dtype=str)
+
+
+def column_values(source: pd.Series, target: pd.Series | None, y: Array | None) -> Array:
+    """`known_values` of a feature. Where each domain writes no and yes in its own way, only the source's are known."""
+    known = known_values(source, target, y)
+    has_two_pairs = len(set(known.tolist()) - cells.MISSING) == 4
+    if has_two_pairs and target is not None and _truth_values(_counts(source)) and _truth_values(_counts(target)):
+        return known_values(source, None, y)
+    return known
+
+
+def column_speller(known: Array) -> Callable[[str], str]:
+    """A `Speller` of a feature, which in a column of no and yes also takes the other ways of writing those."""
+    speller = Speller(known)
+    own = _truth_values(speller.known) if len(known) <= 2 + len(cells.MISSING) else None
+    synonyms = {word: own[truth] for pair in TRUTH_VALUES for truth, word in enumerate(pair)} if own else {}
+    return lambda value: speller(value if value in speller.known else synonyms.get(cells.fold(value), value))
+
+
+def _truth_values(values: Iterable[str]) -> tuple[str, str] | None:
+    """The words for no and yes, if the values are just those two."""
+    words = {cells.fold(value) for value in values if value not in cells.MISSING}
+    return next((pair for pair in TRUTH_VALUES if words == set(pair)), None)
 
 
 def told_apart(known: Array) -> list[str]:

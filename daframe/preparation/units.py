@@ -49,6 +49,9 @@ def _is_suspect(source: Values, target: Values) -> bool:
     source, target = _without_zeros(source, target)
     if any(len(own) < MIN_ROWS or own.n_distinct < MIN_DISTINCT or not own.spread for own in (source, target)):
         return False
+    # Counts with a longer tail in one domain still start at the same 1, which other units would have moved.
+    if source.quantile(0.1) == target.quantile(0.1) != 0:
+        return False
     return (
         _ratio(source, target) >= LARGE_RATIO
         or max(source.share_outside(*target.bulk), target.share_outside(*source.bulk)) > 0.5

@@ -1,6 +1,7 @@
 """The stored model as `mlflow.pyfunc.load_model` sees it. Stored models name this module: it must stay here."""
 
 from pathlib import Path
+from platform import python_version
 from typing import Any
 
 from mlflow.models import Model
@@ -13,7 +14,8 @@ from daframe.files import write_text
 def save(predictor: Predictor, folder: Path, run_id: str) -> None:
     """MLflow's own `log_model` would spend seconds on guessing the requirements."""
     save_model(predictor, folder)
-    model = Model(artifact_path=folder.name, run_id=run_id).add_flavor("python_function", loader_module=__name__)
+    model = Model(artifact_path=folder.name, run_id=run_id)
+    model.add_flavor("python_function", loader_module=__name__, python_version=python_version())
     write_text(folder / "MLmodel", model.to_yaml())
 
 

@@ -189,6 +189,34 @@ def test_any_number_of_copies_of_the_label_are_left_out(rng):
     assert named(fitted) == [("leak", name) for name in names]
 
 
+def three_classes(seed, shares=(1 / 3, 1 / 3, 1 / 3)):
+    rng = np.random.default_rng(seed)
+    y = rng.choice(3, N, p=shares)
+    return pd.DataFrame(rng.normal(size=(N, 3)) + 1.5 * np.eye(3)[y], columns=list("abc")), y
+
+
+def test_a_leak_of_one_class_among_several(rng):
+    (source, y), (target, _) = three_classes(0, (0.4, 0.2, 0.4)), three_classes(1, (0.4, 0.2, 0.4))
+    amounts = rng.gamma(9, 10, N)
+    for own, other in (
+        (y == 1, rng.random(N) < 0.2),
+        (amounts * (y == 1), 0.0),
+        (np.where(y == 1, amounts, np.nan), np.nan),
+    ):
+        assert named(fit(source.assign(z=own), target.assign(z=other), y)) == [("leak", "z")]
+
+
+@pytest.mark.parametrize("shares", [(0.4, 0.2, 0.4), (0.1, 0.8, 0.1), (0.5, 0, 0.5)])
+def test_an_honest_mark_of_one_class_is_kept_whatever_its_share(shares):
+    (source, y), (target, y_target) = three_classes(0, (0.4, 0.2, 0.4)), three_classes(1, shares)
+    assert named(fit(source.assign(z=y == 1), target.assign(z=y_target == 1), y)) == []
+
+
+def test_counts_with_a_longer_tail_are_not_in_other_units(rng):
+    source, target = (np.where(rng.random(N) < 0.2, 1, rng.geometric(1 / mean, N)) for mean in (5, 60))
+    assert named(fit(SOURCE.assign(z=source), TARGET.assign(z=target))) == []
+
+
 def test_a_text_that_the_target_lacks_is_left_out():
     assert_left_out("lost", [f"closed as {label} by clerk {row}" for row, label in enumerate(Y)], None)
 

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import unicodedata
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -129,6 +130,20 @@ def test_case_that_tells_values_apart_is_kept_and_said(values, y):
     fitted = fit(SOURCE.assign(code=values * 100), TARGET.assign(code=values * 100), y)
     assert fitted.conform(TARGET.assign(code=values * 100))["code"].tolist() == values * 100
     assert [finding[:2] for finding in fitted.findings_] == [("letter_case", "code")]
+
+
+@pytest.mark.parametrize(("own", "other"), list(permutations([(False, True), (0, 1), ("No", "Yes"), ("N", "Y")], 2)))
+def test_no_and_yes_in_any_words(own, other):
+    truth = np.arange(200) % 3 // 2
+    source, target = (SOURCE.assign(member=np.array(words)[truth]) for words in (own, other))
+    fitted = fit(source, target)
+    assert "member" not in fitted.left_out_
+    np.testing.assert_array_equal(fitted.transform(target), fitted.transform(source))
+
+
+def test_codes_that_are_not_no_and_yes_stay_apart():
+    source, target = SOURCE.assign(member=["no", "yes"] * 100), SOURCE.assign(member=[1, 2] * 100)
+    assert fit(source, target).left_out_ == ["member"]
 
 
 def test_labels_take_their_commonest_spelling():
