@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 #: In the output folder: when and why a run last failed before it had started, which leaves nothing in the store.
 REFUSAL = ".refusal.json"
 _DELETED, _ORACLE, _RESTORED = "deleted in MLflow", "of an oracle", "on a data file that has since been restored"
+_ASSESSMENT = "of `daframe assess`"
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ def choose(root: Path, stores: Sequence["Store"], oracles: bool) -> Choice:
             passed_over[_DELETED] += 1
         elif not oracles and folders.read_result(folder).oracle:
             passed_over[_ORACLE] += 1
+        elif not oracles and "assessed" in folders.read_result(folder).texts:
+            passed_over[_ASSESSMENT] += 1
         elif any(changed.items() & earlier.get("files", {}).items() for _, earlier in found[index + 1 :]):
             passed_over[_RESTORED] += 1
         else:

@@ -26,6 +26,7 @@ UNSENT = "daframe.unsent"
 #: Disk space that a run holds back, so that a full disk still has room to record that the run failed.
 RESERVE_BYTES = 256 * 1024
 MAX_ERROR = 5000
+NO_MODEL = "This run assessed a model that was fitted elsewhere, so it has none to predict with."
 
 
 @dataclass
@@ -46,8 +47,8 @@ class OpenRun:
     def save(self, result: Result, files: dict[str, str]) -> None:
         """Write the Result and seal the folder, which no later error undoes. `files` are from `data_files`."""
         result.run_id, result.folder = self.id, str(self.folder)
-        no_model = self._save_model(result)
-        if no_model:
+        no_model: str | None = NO_MODEL
+        if result.predictor is not None and (no_model := self._save_model(result)):
             result.notes.append(no_model)
         folders.write_result(result, self.folder)
         tags = {DATA: provenance.data_digest(result.config, result.digests), "oracle": str(result.oracle).lower()}
