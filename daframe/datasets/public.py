@@ -11,7 +11,7 @@ from daframe.datasets.benchmark import Benchmark, Sample
 from daframe.datasets.downloads import fetch
 from daframe.datasets.readers import Content, Options, read
 from daframe.preparation import Width, cells
-from daframe.preparation.encoder import ABSENT
+from daframe.preparation.categories import ABSENT
 from daframe.registry import register
 
 

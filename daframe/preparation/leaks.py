@@ -51,11 +51,16 @@ class Rule:
         self.accuracy = float(np.mean(implied[own] == y))
         self.source, self.target = implied[own], implied[other]
 
-    def only_class(self) -> int | None:
-        """The class in which the column puts the whole target, as a field does that is filled in later; if it does."""
-        only = int(self.target[0]) if len(self.target) else 0
-        expected_others = len(self.target) * np.mean(self.source != only)
-        return only if expected_others >= ROWS_PER_BIN and (self.target == only).all() else None
+    def main_class(self) -> int | None:
+        """The target's commonest class by this column, if the share of the others has more than halved."""
+        main = int(np.bincount(self.target, minlength=1).argmax())
+        expected_others = len(self.target) * np.mean(self.source != main)
+        has_grown = expected_others >= ROWS_PER_BIN and np.count_nonzero(self.target != main) < expected_others / 2
+        return main if has_grown else None
+
+    def is_unanimous(self) -> bool:
+        """The column puts the whole target in one class, as a field does that is filled in later."""
+        return self.main_class() is not None and not np.ptp(self.target)
 
 
 class Leak(NamedTuple):
@@ -89,7 +94,7 @@ def find_leaks(samples: Samples, excluded: Collection[str]) -> dict[str, Leak]:
         shown = _shown_to_leak(suspects, samples, {*excluded, *strong}, y)
         for name, rule in suspects.items():
             if name in shown or rule.is_copy:
-                leaks[name] = Leak(name in shown or rule.only_class() is not None, rule.accuracy)
+                leaks[name] = Leak(name in shown or rule.is_unanimous(), rule.accuracy)
     if y.max() > 1:
         rest = {name: rule for name, rule in rules.items() if name not in leaks}
         leaks |= _leaks_of_one_class(rest, samples, {*excluded, *leaks}, y)
@@ -140,9 +145,14 @@ def _stops_agreeing(rule: Rule, source_scores: Array, target_scores: Array, move
     own, own_error = _separation(rule.source, source_scores)
     if own < STANDARD_ERRORS * own_error:
         return False
-    if (only := rule.only_class()) is not None:
-        # If that were true, the other columns would have moved towards that class.
-        return bool(moves[only] < KEPT * source_scores[rule.source == only, only].mean())
+    if (main := rule.main_class()) is not None:
+        # If that class really grew so much, the other columns have moved towards it.
+        others_followed = moves[main] >= KEPT * source_scores[rule.source == main, main].mean()
+        if rule.is_unanimous():
+            return not others_followed
+        # The few rows that a measurement then gives another class are mostly its mistakes, and agree with nothing.
+        if others_followed and not rule.is_copy:
+            return False
     other, other_error = _separation(rule.target, target_scores)
     return other < KEPT * own and own - other > STANDARD_ERRORS * np.hypot(own_error, other_error)
 

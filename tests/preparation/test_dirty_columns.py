@@ -226,10 +226,11 @@ def test_a_flag_too_rare_for_the_sample_is_kept(rng):
     assert named(fit(source, source, source["a"] > 0)) == []
 
 
-@pytest.mark.parametrize("share", [0.5, 0.1, 0.97])
-def test_an_honestly_strong_column_is_kept_whatever_the_balance(share, rng):
+@pytest.mark.parametrize("noise", [0.1, 0.25, 0.4])
+@pytest.mark.parametrize("share", [0.5, 0.1, 0.97, 0.01, 0, 1])
+def test_an_honestly_strong_column_is_kept_whatever_the_balance(share, noise, rng):
     target, y = draw(3, share)
-    assert named(fit(SOURCE.assign(z=Y + rng.normal(0, 0.1, N)), target.assign(z=y + rng.normal(0, 0.1, N)))) == []
+    assert named(fit(SOURCE.assign(z=rng.normal(Y, noise)), target.assign(z=rng.normal(y, noise)))) == []
 
 
 def test_a_copy_of_the_label_in_both_domains_is_kept_but_serious():
