@@ -59,8 +59,12 @@ class Rule:
         return main if has_grown else None
 
     def is_unanimous(self) -> bool:
-        """The column puts the whole target in one class, as a field does that is filled in later."""
+        """The column puts the whole target in one class."""
         return self.main_class() is not None and not np.ptp(self.target)
+
+    def is_unfilled(self) -> bool:
+        """It does so by having one value or none, as a field has that is filled in later."""
+        return self.is_no_measurement and self.is_unanimous()
 
 
 class Leak(NamedTuple):
@@ -75,7 +79,7 @@ def find_leaks(samples: Samples, excluded: Collection[str]) -> dict[str, Leak]:
     """The leaking columns.
 
     An honestly strong column agrees with what the weaker columns say about the label in both domains, and a leak only
-    in the source. A copy of the label that the target can't convict is still suspect.
+    in the source. A copy of the label or an unfilled field that the target can't convict is still suspect.
     """
     if samples.y is None or len(samples.y) < 2 * MIN_ROWS:
         return {}
@@ -93,8 +97,9 @@ def find_leaks(samples: Samples, excluded: Collection[str]) -> dict[str, Leak]:
         }
         shown = _shown_to_leak(suspects, samples, {*excluded, *strong}, y)
         for name, rule in suspects.items():
-            if name in shown or rule.is_copy:
-                leaks[name] = Leak(name in shown or rule.is_unanimous(), rule.accuracy)
+            if name in shown or rule.is_copy or rule.is_unfilled():
+                is_blatant = rule.strength >= DECISIVE and rule.is_unanimous()
+                leaks[name] = Leak(name in shown or is_blatant, rule.accuracy)
     if y.max() > 1:
         rest = {name: rule for name, rule in rules.items() if name not in leaks}
         leaks |= _leaks_of_one_class(rest, samples, {*excluded, *leaks}, y)
@@ -109,8 +114,10 @@ def _leaks_of_one_class(rules: dict[str, Rule], samples: Samples, excluded: set[
         is_member = (y == label).astype(int)
         own = {name: Rule(samples, name, is_member) for name in marked if marked[name] == label}
         suspects = {name: rule for name, rule in own.items() if rule.is_no_measurement}
-        for name in _shown_to_leak(suspects, samples, {*excluded, *marked}, is_member):
-            leaks[name] = Leak(True, own[name].accuracy, is_of_one_class=True)
+        shown = _shown_to_leak(suspects, samples, {*excluded, *marked}, is_member)
+        for name, rule in suspects.items():
+            if name in shown or rule.is_unfilled():
+                leaks[name] = Leak(name in shown, rule.accuracy, is_of_one_class=True)
     return leaks
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from daframe.arrays import Array
 from daframe.preparation.samples import MIN_ROWS, Correlations, Others, Samples, Values
 
 Conversion = tuple[float, float]
@@ -33,7 +34,9 @@ def find_conversions(samples: Samples, excluded: Collection[str]) -> dict[str, C
     """For each column in other units, the factor and shift that take the target's values to the source's."""
     source, target = samples.source, samples.target
     numbers = [name for name in samples.measured if name not in excluded and samples.kinds[name] != "date"]
-    if not (suspects := [name for name in numbers if _is_suspect(source[name], target[name])]):
+    suspects = [name for name in numbers if _is_suspect(source[name], target[name])]
+    suspects = [name for name in suspects if not _is_like_a_class(source[name], target[name], samples.y)]
+    if not suspects:
         return {}
     others = samples.others({*suspects, *excluded})
     found = {name: conversion for name in suspects if (conversion := _conversion(source[name], target[name], others))}
@@ -47,7 +50,7 @@ def find_conversions(samples: Samples, excluded: Collection[str]) -> dict[str, C
 def _is_suspect(source: Values, target: Values) -> bool:
     """The two differ so much in place or in spread that units may be the cause."""
     source, target = _without_zeros(source, target)
-    if any(len(own) < MIN_ROWS or own.n_distinct < MIN_DISTINCT or not own.spread for own in (source, target)):
+    if not (_has_shape(source) and _has_shape(target)):
         return False
     # Counts with a longer tail in one domain still start at the same 1, which other units would have moved.
     if source.quantile(0.1) == target.quantile(0.1) != 0:
@@ -56,6 +59,16 @@ def _is_suspect(source: Values, target: Values) -> bool:
         _ratio(source, target) >= LARGE_RATIO
         or max(source.share_outside(*target.bulk), target.share_outside(*source.bulk)) > 0.5
     )
+
+
+def _has_shape(values: Values) -> bool:
+    return len(values) >= MIN_ROWS and values.n_distinct >= MIN_DISTINCT and values.spread > 0
+
+
+def _is_like_a_class(source: Values, target: Values, y: Array | None) -> bool:
+    """A target that mostly has one class may be far from the source as a whole, in the same units."""
+    classes = [] if y is None else [Values(source.rows[y == label]) for label in np.unique(y)]
+    return any(all(map(_has_shape, _without_zeros(own, target))) and not _is_suspect(own, target) for own in classes)
 
 
 def _conversion(source: Values, target: Values, others: Others) -> Conversion | None:

@@ -163,6 +163,12 @@ def test_a_population_split_by_a_column_is_not_converted(column, measure):
         assert named(fit(both[low], both[~low], np.append(Y, Y_TARGET)[low])) == [("no_overlap", column)]
 
 
+def test_a_target_of_one_class_is_not_converted(rng):
+    y = (np.arange(N) % 25 == 0).astype(int)
+    source, target = SOURCE.assign(z=rng.gamma(16, 10 + 15.4 * y)), TARGET.assign(z=rng.gamma(16, 25.4, N))
+    assert named(fit(source, target, y)) == []
+
+
 def test_a_narrower_population_is_not_converted():
     assert named(fit(SOURCE, TARGET[(TARGET["a"] - 0.7).abs() < 0.2])) == []
 
@@ -209,11 +215,19 @@ def test_a_leak_of_one_class_among_several(rng):
 @pytest.mark.parametrize("shares", [(0.4, 0.2, 0.4), (0.1, 0.8, 0.1), (0.5, 0, 0.5)])
 def test_an_honest_mark_of_one_class_is_kept_whatever_its_share(shares):
     (source, y), (target, y_target) = three_classes(0, (0.4, 0.2, 0.4)), three_classes(1, shares)
-    assert named(fit(source.assign(z=y == 1), target.assign(z=y_target == 1), y)) == []
+    fitted = fit(source.assign(z=y == 1), target.assign(z=y_target == 1), y)
+    assert not fitted.left_out_ and named(fitted) == ([] if shares[1] else [("suspected_leak", "z")])
+
+
+def test_an_unfilled_field_is_named_even_if_its_class_really_is_rarer(rng):
+    target = draw(3, 0.15)[0].assign(z=0.0)
+    assert named(fit(SOURCE.assign(z=Y * rng.gamma(9, 10, N)), target)) == [("leak", "z")]
+    assert named(fit(SOURCE.assign(z=Y * (rng.random(N) < 0.8)), target)) == [("suspected_leak", "z")]
 
 
 def test_counts_with_a_longer_tail_are_not_in_other_units(rng):
-    source, target = (np.where(rng.random(N) < 0.2, 1, rng.geometric(1 / mean, N)) for mean in (5, 60))
+    source = rng.geometric(0.15, N)
+    target = np.where(source == 1, 1, 12 * source)
     assert named(fit(SOURCE.assign(z=source), TARGET.assign(z=target))) == []
 
 
