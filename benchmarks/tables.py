@@ -36,10 +36,10 @@ SETTINGS = {
     "shipped": {},
     **{f"hedging={value}": {"hedging": value} for value in (0, 1)},
     **{f"share_trust={value}": {"share_trust": value} for value in (0, 2)},
+    **{f"extrapolation={value}": {"extrapolation": value} for value in (0, 0.8)},
     **{
-        f"boosting.{key}={value}": {"learners": ["logistic", "kernel", {"name": "boosting", key: value}]}
-        for key, values in {"shift_penalty": (0, 4), "weight": (0.6, 2.5)}.items()
-        for value in values
+        f"boosting.weight={value}": {"learners": ["logistic", "kernel", {"name": "boosting", "weight": value}]}
+        for value in (0.6, 2.5)
     },
     "without boosting": {"learners": ["logistic", "kernel"]},
     "without kernel": {"learners": ["logistic", "boosting"]},

@@ -64,6 +64,8 @@ class Learner(BaseEstimator, ABC):
     weight
         Its part of the vote, relative to the other learners', where the source's held-out rows say little about the
         target. It may be a parameter of the constructor.
+    extrapolates
+        Whether it follows the source's trends beyond the source's rows, where trees and kernels level off.
     prefers
         The rows that it would rather get. `embedded` ones are dense and centred, with a total variance of 1 and at most
         200 columns. `columns` are all the columns, scaled but not projected, and sparse if they came so. `native` are
@@ -71,6 +73,7 @@ class Learner(BaseEstimator, ABC):
     """
 
     weight: float = 1.0
+    extrapolates: ClassVar[bool] = False
     prefers: ClassVar[Literal["embedded", "columns", "native"]] = "embedded"
 
     @abstractmethod

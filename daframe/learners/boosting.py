@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from daframe.arrays import Array, Matrix
+from daframe.arrays import Array, Matrix, dense
 from daframe.core.parallel import count_workers
 from daframe.errors import DaframeError
 from daframe.learners.base import Learner, Training
-from daframe.learners.shifts import distribution_shifts
 from daframe.registry import register
 from daframe.settings import check_counts, check_positive
 
@@ -25,10 +24,9 @@ ROWS_PER_COLUMN = 20
 #: The trial passes if its loss is at most this many times the best other learner's.
 TRIAL_ROUNDS, TRIAL_RATE, TRIAL_LEAVES, TRIAL_LOSS = 6, 0.4, 8, 1.1
 LEAST_ROWS = 60
+ROWS_PER_CATEGORY = 25
 #: On a small source with this many columns, each tree sees a sample of them. Of fewer, it needs them all.
 COLUMNS_TO_SAMPLE = 5
-#: However far a column shifted, its splits keep this part of their gain, for what no other column tells.
-LEAST_GAIN = 0.05
 
 
 @dataclass(frozen=True)
@@ -50,9 +48,6 @@ class Boosting(Learner):
         The sizes of tree to choose from on a small source. A large one takes the last.
     learning_rate, max_rounds
         The rounds stop earlier where the held-out loss stops falling. From 80,000 rows there are half as many at most.
-    shift_penalty
-        The gain of a split on a column falls by this times the column's shift, from 0 to 1. So of columns that tell the
-        same, the trees use those on which the domains agree.
     params
         Further parameters of LightGBM.
     weight
@@ -66,20 +61,17 @@ class Boosting(Learner):
         leaves: Sequence[int] = (5, 31),
         learning_rate: float = 0.13,
         max_rounds: int = 240,
-        shift_penalty: float = 2.0,
         params: dict[str, Any] | None = None,
         weight: float = 1.25,
     ) -> None:
         self.leaves = leaves
         self.learning_rate = learning_rate
         self.max_rounds = max_rounds
-        self.shift_penalty = shift_penalty
         self.params = params
         self.weight = weight
 
     def check(self) -> None:
         check_positive(self, "learning_rate")
-        check_positive(self, "shift_penalty", zero=True)
         check_counts(self, "max_rounds", least=2)
         sizes = np.ravel(self.leaves)
         if not sizes.size or sizes.dtype.kind != "i" or sizes.min() < 2:
@@ -130,11 +122,11 @@ class Boosting(Learner):
             "learning_rate": self.learning_rate,
             "lambda_l2": 3,
             "feature_fraction": 1.0 if many or training.source.X.shape[1] < COLUMNS_TO_SAMPLE else 0.7,
-            "feature_contri": np.maximum(LEAST_GAIN, 1 - self.shift_penalty * distribution_shifts(training)).tolist(),
             "max_cat_to_onehot": 8,
             "max_cat_threshold": 256,
             "min_data_per_group": 20,
-            "cat_smooth": 10,
+            # LightGBM ignores a category with fewer rows than `cat_smooth`, or than fill a bin.
+            **({"cat_smooth": 2, "min_data_in_bin": 1} if _has_rare_categories(training) else {}),
             "cat_l2": 20,
             "bin_construct_sample_cnt": MANY_ROWS,
             "seed": training.seed % 2**31,
@@ -150,6 +142,13 @@ class Boosting(Learner):
         quick = settings | {"learning_rate": TRIAL_RATE}
         trial = _stopped(dataset, fold, quick, TRIAL_LEAVES, TRIAL_ROUNDS)
         return 1 - _skill(training, fold, trial) <= TRIAL_LOSS * (1 - training.best_skill)
+
+
+def _has_rare_categories(training: Training) -> bool:
+    """Whether a column has so many categories that they have few rows each."""
+    X = training.source.X
+    codes = np.nan_to_num(dense(X[:, list(training.categorical)]))
+    return bool(codes.max(initial=0) > X.shape[0] / ROWS_PER_CATEGORY)
 
 
 def _skill(training: Training, fold: Array, fit: Fold) -> float:

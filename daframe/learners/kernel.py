@@ -45,7 +45,7 @@ class Kernel(Learner):
         max_rows: int = 4000,
         gain: float = 0.1,
         penalty_apart: float = 3.0,
-        weight: float = 0.3,
+        weight: float = 0.25,
     ) -> None:
         self.centres = centres
         self.max_rows = max_rows

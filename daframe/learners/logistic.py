@@ -25,6 +25,7 @@ class Logistic(Learner):
         As in `Learner`.
     """
 
+    extrapolates = True
     prefers = "columns"
 
     def __init__(self, C: float = 10.0, weight: float = 1.0) -> None:

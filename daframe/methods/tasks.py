@@ -57,6 +57,8 @@ def build_task(
     shared["source_rows"] = source_rows
     parts = {"X": rows}
     if target is not None:
+        if not target.shape[0]:
+            raise DaframeError("X_target has no rows. Leave it out to fit without a target.")
         if not target.readable.any():
             raise DaframeError("No target row can be encoded.")
         parts["X_target"], shared["target_rows"] = _select(target, target.readable)

@@ -13,9 +13,9 @@ from daframe.samples.labelled import LabelledRows
 ROWS_TO_COMPARE = 500
 NEIGHBOURS = 4
 #: Halfway from overlapping to apart: this separation, in one column, and this much more remoteness than 1.
-SEPARATED, REMOTE = 2.3, 0.4
-#: The slope of the logistic curves that lead from one to the other, over the logarithm of each distance.
-STEEPNESS = 4
+SEPARATED, REMOTE = 2.6, 0.5
+#: The slopes of the logistic curves that lead from one to the other, over the logarithm of each distance.
+STEEPNESS = np.array([8, 4])
 TEST_CENTRES = 200
 TEST_LEVEL = 0.01
 

@@ -5,11 +5,7 @@ import pytest
 from scipy.optimize import minimize_scalar
 from scipy.spatial.transform import Rotation
 from scipy.special import expit
-from scipy.stats import ks_2samp
 
-from daframe.learners import Training
-from daframe.learners.shifts import KOLMOGOROV_MEAN, distribution_shifts
-from daframe.methods.adaptive.panel import folds_of
 from daframe.quantifiers.means import match_means
 from daframe.refiners import TargetSample
 from daframe.refiners.propagation import diffuse, random_walk
@@ -78,27 +74,6 @@ def test_a_column_of_placeholders_does_not_hide_label_shift(draw):
     source, target = draw(2000), draw(2000, 0.85).X
     target[:, 3] = -6
     assert quantify("means", source, target) == pytest.approx(0.85, abs=0.06)
-
-
-def test_column_shifts_are_kolmogorov_smirnov_distances_beyond_noise(rng):
-    source, target = rng.poisson(3, (300, 3)).astype(float), rng.poisson([4, 6, 9], (200, 3)).astype(float)
-    expected = ks_2samp(source, target).statistic - KOLMOGOROV_MEAN * np.sqrt(1 / 300 + 1 / 200)
-    np.testing.assert_allclose(distribution_shifts(Training(unlabelled(source), np.arange(2), [], target)), expected)
-
-
-def test_of_two_columns_that_tell_the_same_boosting_uses_the_one_that_stayed(rng):
-    signal = rng.normal(size=2000)
-    X, y = np.column_stack([signal, signal]), (signal > 0).astype(int)
-    source = LabelledRows(X[:1000], y[:1000], np.ones(1000))
-
-    def accuracy(penalty, moved):
-        target, learner = X[1000:] + 1.5 * np.eye(2)[moved], make("learner", "boosting")
-        learner.set_params(shift_penalty=penalty).fit_held_out(
-            Training(source, np.arange(2), folds_of(source, 0), target)
-        )
-        return np.mean(learner.predict_proba(target).argmax(axis=1) == y[1000:])
-
-    assert min(accuracy(2, 0), accuracy(2, 1)) > 0.95 > 0.9 > min(accuracy(0, 0), accuracy(0, 1))
 
 
 @pytest.mark.parametrize("stop", [0.3, 0.05])

@@ -95,13 +95,23 @@ def test_a_weak_classifier_is_weak_evidence_on_the_shares(rng):
     assert model.score(X_target, y_target) > 1 - y_target.mean() - 0.01
 
 
-def test_categories_of_any_count_and_gaps_are_learnt_from(rng):
-    stores, amount = rng.integers(600, size=9000), rng.normal(size=9000)
+@pytest.mark.parametrize("n_stores", [600, 1500])
+def test_categories_of_any_count_and_gaps_are_learnt_from(rng, n_stores):
+    stores, amount = rng.integers(n_stores, size=9000), rng.normal(size=9000)
     missing = rng.random(9000) < 0.2
-    y = (rng.random(600) < 0.5)[stores] & ~missing
+    y = (rng.random(n_stores) < 0.5)[stores] & ~missing
     table = pd.DataFrame({"store": [f"s{store}" for store in stores], "amount": np.where(missing, np.nan, amount)})
     model = AdaptiveClassifier().fit(table[:8000], y[:8000], X_target=table[8000:])
     assert model.score(table[8000:], y[8000:]) > 0.93
+
+
+def test_a_population_that_moved_along_the_predictor_keeps_the_rule(rng):
+    X = rng.normal(size=(6000, 5))
+    y = rng.random(6000) < expit(2 * X[:, 0] + X[:, 1])
+    moved = X[:, 0] + rng.normal(0, 0.4, 6000) > 0
+    model = AdaptiveClassifier().fit(X[~moved], y[~moved], X_target=X[moved])
+    assert model.score(X[moved], y[moved]) > np.mean((2 * X[:, 0] + X[:, 1] > 0)[moved] == y[moved]) - 0.02
+    assert model.target_shares_[1] == pytest.approx(y[moved].mean(), abs=0.1)
 
 
 @pytest.mark.parametrize("jitter", [0, 0.01])

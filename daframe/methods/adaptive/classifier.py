@@ -67,8 +67,10 @@ class AdaptiveClassifier(SimilarityMethod):
         Under a shift, the part of the learners' weights that doesn't come from stacking on the source, from 0 to 1.
     tolerance : float
         In that part, a learner's weight falls by a factor e for this much less R² on the source.
+    extrapolation : float
+        The part of the vote that goes to learners that extrapolate where they expect other class shares than the rest.
     share_trust : float
-        Where the population moved, the estimated class shares count in proportion to this times the source's R².
+        The estimated class shares count in proportion to this times the source's R².
     max_target_rows : int
         The unlabelled target rows that a fit uses at most.
     predict_with : {"auto", "vote", "similarity"}
@@ -126,6 +128,7 @@ class AdaptiveClassifier(SimilarityMethod):
         propagate: Any = True,
         hedging: float = 0.7,
         tolerance: float = 0.5,
+        extrapolation: float = 0.4,
         share_trust: float = 1.0,
         max_target_rows: int = 4000,
         predict_with: str = "auto",
@@ -146,6 +149,7 @@ class AdaptiveClassifier(SimilarityMethod):
         self.propagate = propagate
         self.hedging = hedging
         self.tolerance = tolerance
+        self.extrapolation = extrapolation
         self.share_trust = share_trust
         self.max_target_rows = max_target_rows
         self.predict_with = predict_with
@@ -223,7 +227,7 @@ class AdaptiveClassifier(SimilarityMethod):
             if self.predictor_ == "vote":
                 scores = self._log_odds(adaptation.refined[:n_unlabelled, in_task_order])
             else:
-                scores = self.model_.decision(embedded.target.numbers[:n_unlabelled])
+                scores = self.model_.decision(embedded.target.rows.numbers[:n_unlabelled])
             accuracy = posterior.probabilities[np.arange(n_unlabelled), decide(scores)].mean()
             self.sharpness_ = _sharpness(scores, accuracy)
         self.estimate_ = estimate(posterior, softmax(self.sharpness_ * class_scores(scores), axis=1), decide(scores))

@@ -21,6 +21,10 @@ MIN_ROWS = 10
 ROWS_TO_COMPARE = 4000
 #: An aligner with less of the vote than this is left out, which spares fitting and asking learners for it.
 LEAST_PART = 0.1
+#: From this R² up, a change of the class shares that explains the whole shift is corrected for in full.
+SUFFICIENT_SKILL = 0.4
+#: Learners disagree widely if this share of the rows lies between the class shares that they expect.
+WIDE_GAP = 0.2
 
 
 @dataclass(frozen=True)
@@ -71,17 +75,23 @@ def poll(source: LabelledRows, task: EmbeddedTask, recipe: Recipe) -> Poll:
     probabilities = DomainPair(held_out, unadapted.count(ballots), task.seed)
     shares = _estimated_shares(recipe, pair, probabilities) if task.shares is None else task.shares
     distance, shifted = pair.discrepancy(shares)
+    # To a weak classifier, any move of the population looks like a large change of the shares.
+    trust = recipe.share_trust * held_out.skill(held_out.X) if task.shares is None else np.inf
     if not shifted:
-        return Poll(_corrected(unadapted, shares / source.shares), unadapted, held_out, shares, False, distance)
+        vote = _corrected(unadapted, (shares / source.shares) ** min(1, trust / SUFFICIENT_SKILL) ** 2)
+        shares = shares if trust >= SUFFICIENT_SKILL else vote.count(vote.ballots(task.target)).mean(axis=0)
+        return Poll(vote, unadapted, held_out, shares, False, distance)
 
-    # If the population moved, the rule holds, and so do the shares that it predicts. The estimate of the shares
-    # overrules those only as far as the rows reveal their class: to a weak classifier, any move looks like label shift.
+    # If the population moved, the source's rule holds.
+    pair = replace(pair, source=pair.source.with_shares(shares))
     unadapted = unadapted.with_weights(_weights_under_shift(panel, recipe))
-    trust = min(1, recipe.share_trust * held_out.skill(held_out.X))
-    population = _corrected(unadapted, (shares / unadapted.count(ballots).mean(axis=0)) ** trust)
+    population = _extrapolating(unadapted, ballots, recipe.extrapolation * (1 - pair.apartness))
+    predicted = population.count(ballots).mean(axis=0)
+    # An estimate that falls short of the change which the rule predicts has only put that change down to drift.
+    goes_further = (shares - predicted) * (predicted - source.shares) > 0
+    population = _corrected(population, np.where(goes_further, shares / predicted, 1) ** min(1, trust))
 
     # If the measurements moved, each aligner undoes that in its own way.
-    pair = replace(pair, source=pair.source.with_shares(shares))
     aligners, parts = _weighed_aligners(recipe, pair)
     voters: list[Voter] = []
     for aligner, part in zip(aligners, parts, strict=True):
@@ -96,6 +106,9 @@ def poll(source: LabelledRows, task: EmbeddedTask, recipe: Recipe) -> Poll:
     vote = vote.with_weights(vote.weights)
     if task.shares is not None:
         vote = _held_to_shares(vote, task)
+    else:
+        moved = sum(voter.weight for voter in vote.voters if voter.aligner is None)
+        shares = moved * population.count(population.ballots(task.target)).mean(axis=0) + (1 - moved) * shares
     ranked = (aligners[index] for index in np.argsort(-parts, kind="stable") if parts[index] > 0)
     best = next((aligner for aligner in ranked if not isinstance(aligner, Identity)), None)
     return Poll(vote, unadapted, held_out, shares, True, distance, best)
@@ -111,6 +124,20 @@ def _estimated_shares(recipe: Recipe, rows: DomainPair, probabilities: DomainPai
 def _weights_under_shift(panel: Panel, recipe: Recipe) -> Array:
     """What is best on the source needn't be on the target, so every capable learner keeps a part."""
     return (1 - recipe.hedging) * panel.stacked() + recipe.hedging * panel.hedged(recipe.tolerance)
+
+
+def _extrapolating(vote: Vote, ballots: Array, part: float) -> Vote:
+    """Up to `part` of the vote goes to the learners that extrapolate, as far as they expect other class shares.
+
+    The target then lies beyond the source in a direction that matters, where the source's held-out rows can't judge.
+    """
+    weights = vote.weights * [voter.learner.extrapolates for voter in vote.voters]
+    if not weights.any():
+        return vote
+    weights /= weights.sum()
+    gap = np.abs((weights - vote.weights) @ ballots.mean(axis=1)).sum() / 2
+    part *= min(1, gap / WIDE_GAP)
+    return vote.with_weights((1 - part) * vote.weights + part * weights)
 
 
 def _weighed_aligners(recipe: Recipe, pair: DomainPair) -> tuple[list[Aligner], Array]:

@@ -29,6 +29,7 @@ class Recipe:
     refiners: list[Refiner]
     hedging: float
     tolerance: float
+    extrapolation: float
     share_trust: float
     max_target_rows: int
     n_jobs: int | None
@@ -36,11 +37,12 @@ class Recipe:
     @classmethod
     def of(cls, method: Any) -> "Recipe":
         """The checked recipe that an `AdaptiveClassifier`'s parameters name."""
-        check_positive(method, "hedging", "share_trust", zero=True)
+        check_positive(method, "hedging", "extrapolation", "share_trust", zero=True)
         check_positive(method, "tolerance")
         check_counts(method, "max_target_rows")
-        if method.hedging > 1:
-            raise DaframeError(f"hedging must be from 0 to 1, not {method.hedging!r}.")
+        for name in ("hedging", "extrapolation"):
+            if getattr(method, name) > 1:
+                raise DaframeError(f"{name} must be from 0 to 1, not {getattr(method, name)!r}.")
         learners = [as_learner(spec) for spec in _listed(method.learners)]
         if not learners:
             raise DaframeError("learners must name at least one learner, such as `logistic`.")
@@ -55,6 +57,7 @@ class Recipe:
             [clone(make("refiner", spec)) for spec in refiners],
             method.hedging,
             method.tolerance,
+            method.extrapolation,
             method.share_trust,
             method.max_target_rows,
             method.n_jobs,
