@@ -221,6 +221,7 @@ def read_dates(raw: pd.Series, usual: str | None, missing: Sequence[Any], name: 
     if found:
         problem = f"and its dates fit both {' and '.join(found)}. Choose with dataset.date_format."
         raise DaframeError(f"{name}: column {raw.name!r} has {distinct[0]!r}, {problem}")
-    cell = next((cell for cell in distinct[:5000] if not times.looks_like_date(cell)), None)
+    examined = distinct[:5000]
+    cell = next(iter(examined[~times.are_dates(examined)]), None)
     problem = "mixes ways of writing dates" if cell is None else f"has {cell[:60]!r}, which is not a date"
     raise DaframeError(f"{name}: column {raw.name!r} {problem}. Mend it, or set dataset.date_format or dataset.drop.")

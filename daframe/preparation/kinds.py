@@ -55,9 +55,10 @@ def guess_kind(name: str, parts: Sequence[pd.Series], missing: Sequence[Any]) ->
     coded = len(numeric) <= FEW and all(cells.position(value) is not None for value in numeric.index)
     if len(numeric) == len(counts) or (numeric.sum() >= MOSTLY * len(values) and not coded):
         return "number"
-    if np.mean([times.looks_like_date(value) for value in values[:: 1 + len(values) // 30]]) >= MOSTLY:
+    spread_out = values[:: 1 + len(values) // 30]
+    if times.are_dates(spread_out).mean() >= MOSTLY:
         return "date"
-    if np.mean([times.seconds(value) is not None for value in values[:: 1 + len(values) // 30]]) >= MOSTLY:
+    if np.mean([times.seconds(value) is not None for value in spread_out]) >= MOSTLY:
         return "duration"
     for part in parts if len(parts) > 1 else ():
         # Where one file plainly has numbers or dates, another's cells are mistakes too, which must not pass in silence.

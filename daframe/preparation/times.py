@@ -9,16 +9,18 @@ import numpy as np
 import pandas as pd
 
 from daframe.arrays import Array
-from daframe.preparation.cells import keys, map_distinct, numbers, plain, text
+from daframe.preparation.cells import keys, map_distinct, numbers, plain
 
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S %z", " %H:%M:%S %Z")
 _DAYS = ("%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y", "%Y-%m-%d", "%Y/%m/%d")
 _NAMED_DAYS = ("%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%d%b%Y", "%b %d, %Y", "%b %d %Y", "%a, %d %b %Y", "%b %Y", "%b-%Y")
 _FULLY_NAMED_DAYS = ("%d %B %Y", "%B %d, %Y", "%B %d %Y", "%A, %B %d, %Y", "%B %Y")
 DATE_FORMATS = ("ISO8601", *(day + time for time in _TIMES for day in (*_DAYS, *_NAMED_DAYS, *_FULLY_NAMED_DAYS)))
-_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_MONTH = (
+    "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(tember)?|oct(ober)?|nov(ember)?|dec(ember)?"
+)
 #: How a date starts: a quick test before the formats are tried.
-_DATE = re.compile(rf"(?i)\d{{1,4}}[-/. ]\d\d?[-/. ]\d|\d{{4}}-\d\d$|([a-z]+, )?(\d\d?[- ]?)?{_MONTH}[- ]?\d")
+_DATE = re.compile(rf"(?i)\d{{1,4}}[-/. ]\d\d?[-/. ]\d|\d{{4}}-\d\d$|([a-z]+, )?(\d\d?[- ]?)?({_MONTH})[- ]?\d")
 _CLOCK = re.compile(r"(?i)(-)?(\d+):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?(?: ?([ap])\.?m\.?)?")
 #: As pandas and Python print them (2 days, 1:30:00), as ISO 8601 has them (P2DT1H30M), or with units (1h 30min).
 _DURATION = re.compile(
@@ -42,8 +44,15 @@ def dates(column: pd.Series, formats: Sequence[str], missing: Iterable[Any] = ()
     return found
 
 
-def looks_like_date(cell: Any) -> bool:
-    return bool(_DATE.match(str(cell))) and any(_read([text(cell)], layout) is not None for layout in DATE_FORMATS)
+def are_dates(written: Iterable[str]) -> Array:
+    """For each text, whether any of the formats reads it."""
+    texts = np.array(list(written), dtype=object)
+    candidates = np.array([bool(_DATE.match(cell)) for cell in texts], dtype=bool)
+    unread = candidates.copy()
+    for layout in DATE_FORMATS:
+        if unread.any():
+            unread[unread] = pd.to_datetime(texts[unread], format=layout, utc=True, errors="coerce").isna()
+    return candidates & ~unread
 
 
 def _read(written: Any, layout: str) -> Array | None:
