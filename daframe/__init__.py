@@ -12,6 +12,7 @@ _EXPORTS = {
     "L1BoundClassifier": "daframe.methods.bounds",
     "SimilarityClassifier": "daframe.methods.similarity_classifier",
     "Whole": "daframe.methods.routing",
+    "assess": "daframe.assessment",
     "register": "daframe.registry",
     "run": "daframe.sweeps.api",
     "sweep": "daframe.sweeps.api",

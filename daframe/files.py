@@ -39,3 +39,8 @@ def write_text(path: str | Path, text: str) -> None:
     """Write UTF-8: all of it, or nothing."""
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8")
+
+
+def shortest(path: Path) -> Path:
+    """The path from the working directory, if it lies within it."""
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

@@ -13,6 +13,7 @@ daframe [KEY=VALUE ...]                        one experiment
        daframe -m [KEY=VALUE,VALUE ...]               a sweep
        daframe adapt SOURCE TARGET --label NAME ...   one experiment on two files
        daframe predict RUN FILE --out FILE            apply a run's model to new rows
+       daframe assess REFERENCE NEW --label NAME ...  judge any model by its logged probabilities
        daframe report                                 compare an experiment's runs
        daframe ui                                     browse the runs in MLflow
        daframe plugins [new | check]                  list, start or test plugins"""

@@ -13,6 +13,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TimeE
 
 from daframe import progress, registry
 from daframe.config.request import Request
+from daframe.files import shortest
 from daframe.sweeps.api import configs_of, execute
 from daframe.sweeps.sweep import Sweep
 
@@ -33,7 +34,7 @@ def main(request: Request) -> int:
         return _end_sweep(done)
     from daframe.reporting import summary
 
-    folder = _shortest(Path(str(done.folder)))
+    folder = shortest(Path(str(done.folder)))
     print(summary(done).rstrip())
     print(f"\nRun          {done.run_id}")
     print(f"Predictions  {folder / 'predictions.csv'}")
@@ -52,14 +53,10 @@ def _end_sweep(sweep: Sweep) -> int:
     failed = sum(outcome.error is not None for outcome in sweep.outcomes)
     print(sweep.summary.rstrip())
     print(f"\n{len(sweep.outcomes) - skipped - failed} jobs ran, {skipped} were skipped as finished, {failed} failed.")
-    print(f"Tables and plots are in {_shortest(sweep.folder)}", flush=True)
+    print(f"Tables and plots are in {shortest(sweep.folder)}", flush=True)
     if failed:
         print(f"daframe: {sweep.failures()}", file=sys.stderr)
     return int(failed > 0)
-
-
-def _shortest(path: Path) -> Path:
-    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
 def _lines() -> progress.Listener:

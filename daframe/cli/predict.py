@@ -3,10 +3,12 @@
 import argparse
 from pathlib import Path
 
+from daframe.cli.options import add_reading_options, with_options
 from daframe.errors import DaframeError
 
 #: The keys of `dataset=files` that a new file may need to differ in.
 READING = ("delimiter", "decimal", "date_format", "encoding", "sheet", "features", "samples")
+PERIODS = ("day", "week", "month", "quarter", "year")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -16,44 +18,70 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--out", default="predictions.csv", help="the CSV file to write (default: %(default)s)")
     parser.add_argument("--force", action="store_true", help="replace --out even if it holds more than predictions")
     parser.add_argument("--output-dir", default="outputs", help="where the runs are (default: %(default)s)")
-    for key in READING:
-        parser.add_argument(_option(key), help=f"as dataset.{key}, for this file")
+    parser.add_argument("--by", metavar="COLUMN", help="a column of dates: estimate each period too, with a plot")
+    parser.add_argument("--period", choices=PERIODS, help="with --by (default: the shortest that has enough rows)")
+    add_reading_options(parser, READING)
     return parser
 
 
 def main(argv: list[str]) -> int:
-    """Write one prediction a row. Say which model made them, and whether the rows have drifted from its target."""
-    arguments = _parser().parse_args(argv)
+    """Write one prediction a row. Say which model made them, how good they should be, and whether the rows drifted."""
+    parser = _parser()
+    arguments = parser.parse_args(argv)
+    if arguments.period and not arguments.by:
+        parser.error("--period needs --by, the column of dates")
     from daframe import tracking
     from daframe.datasets.readers import local_path
     from daframe.experiment.model_file import load_model
-    from daframe.experiment.prediction_files import predict_file, write_predictions
+    from daframe.experiment.periods import by_period
+    from daframe.experiment.positive import positive_index
+    from daframe.experiment.prediction_files import predict_file, read_dates, write_predictions
+    from daframe.reporting.periods import estimates_text, periods_text, write_periods
     from daframe.reporting.runs import origin
-    from daframe.reporting.tables import printable
 
     out, file = local_path(arguments.out), local_path(arguments.file)
     _check_out(out, file, arguments.force)
     choice = tracking.choose_run(arguments.run, arguments.output_dir)
-    folder = choice.folder
-    for line in (f"Using {origin(tracking.read_result(folder))}.", *choice.notes):
-        print(printable(line), flush=True)
+    folder, result = choice.folder, tracking.read_result(choice.folder)
+    _say(f"Using {origin(result)}.", *choice.notes)
     predictor = load_model(tracking.folders.model_of(folder))
+    positive = positive_index(result.config, predictor.classes_)
     settings = {key: value for key in READING if (value := getattr(arguments, key)) is not None}
+    periods = None
     try:
-        predictions, notes = predict_file(predictor, file, settings)
+        new, estimate, notes = predict_file(predictor, file, settings)
+        if arguments.by and estimate is None:
+            notes.append("There are no estimates by period, as this model was saved without what they need.")
+        elif arguments.by:
+            dates = read_dates(predictor, file, settings, arguments.by)
+            periods = by_period(predictor, new, dates, arguments.period, positive)
+            if undated := dates.isna().sum():
+                notes.append(f"{undated:,} rows have no date, and are in no period.")
     except DaframeError as error:
-        message = str(error)
-        for key in READING:
-            message = message.replace(f"dataset.{key}", _option(key))
+        message = with_options(str(error), READING)
         raise DaframeError(f"{message} The model is that of the run {folder.parent.name}/{folder.name}.") from error
-    write_predictions(predictions, out)
-    for line in (*notes, f"Wrote {len(predictions):,} predictions to {out}"):
-        print(printable(line))
+
+    written = []
+    if periods is not None:
+        assert predictor.estimate is not None
+        written = write_periods(periods, predictor.estimate.metrics(positive), out, arguments.force)
+    write_predictions(new.predictions, out)
+    _say(*notes)
+    if estimate is not None:
+        print(f"\nFor these rows, without their labels:\n{estimates_text(estimate.metrics(positive))}")
+        _say(result.texts.get("averaging", ""), "")
+    if periods is not None:
+        print(periods_text(periods), end="\n\n")
+        _say(f"Wrote the estimates by period to {' and '.join(map(str, written))}")
+    _say(f"Wrote {len(new.predictions):,} predictions to {out}")
     return 0
 
 
-def _option(key: str) -> str:
-    return f"--{key.replace('_', '-')}"
+def _say(*lines: str) -> None:
+    from daframe.reporting.tables import printable
+
+    for line in lines:
+        print(printable(line), flush=True)
 
 
 def _check_out(out: Path, file: Path, force: bool) -> None:

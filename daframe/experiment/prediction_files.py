@@ -1,29 +1,55 @@
 """A model applied to a file, and the file that its predictions go to."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from daframe.datasets.new_rows import read_new_rows
+from daframe.datasets.readers import Options, read
 from daframe.datasets.writing import write_csv
+from daframe.diagnostics.accuracy import AccuracyEstimate
 from daframe.errors import DaframeError
+from daframe.experiment.periods import PredictedRows, judge
 from daframe.experiment.predictor import Predictor
+from daframe.preparation import Columns, cells
 
 #: What follows the column `prediction` in a file of ours.
 _OWN_COLUMN = re.compile(r"probability_.*|unsure|unadapted_prediction", re.DOTALL)
 MAX_NAMED = 3
 
 
-def predict_file(predictor: Predictor, file: Path, settings: dict[str, Any]) -> tuple[pd.DataFrame, list[str]]:
-    """One row of predictions a row of the file, and notes on them. `settings` are keys of `dataset=files`."""
+class PredictedFile(NamedTuple):
+    """A file's rows with one row of predictions each, the estimate for them if the model gives one, and notes."""
+
+    new: PredictedRows
+    estimate: AccuracyEstimate | None
+    notes: list[str]
+
+
+def predict_file(predictor: Predictor, file: Path, settings: dict[str, Any]) -> PredictedFile:
+    """`settings` are keys of `dataset=files`."""
     rows, notes = read_new_rows(file, predictor.preprocessor, settings)
     prepared = predictor.prepare(rows)
-    predictions = predictor.predict(rows, prepared)
-    if predictor.drift is not None:
-        notes += predictor.drift.check(predictor.conform(rows), prepared)
-    return predictions, notes + _unpredicted(predictions)
+    new = PredictedRows(predictor.conform(rows), prepared, predictor.predict(rows, prepared))
+    estimate, drift = judge(predictor, new)
+    return PredictedFile(new, estimate, notes + drift + _unpredicted(new.predictions))
+
+
+def read_dates(predictor: Predictor, file: Path, settings: dict[str, Any], column: str) -> pd.Series:
+    """A column of the file as dates. The model needn't know the column."""
+    intake = getattr(predictor.preprocessor, "intake_", None)
+    reading = (getattr(intake, "reading", None) or {}) | settings
+    options = Options(**{key: reading.get(key) for key in ("header", "delimiter", "encoding", "sheet")})
+    content = read(file, replace(options, names=tuple(reading.get("names", ()))))
+    if not isinstance(content.rows, pd.DataFrame):
+        raise DaframeError(f"{content.name} is a matrix, which has no column of dates.")
+    name = cells.locate(column, list(content.rows.columns), f"date column of {content.name}:")
+    usual = settings.get("date_format") or (getattr(intake, "date_formats", None) or {}).get(name)
+    missing = getattr(intake, "missing", ())
+    return Columns({name: "date"}, missing=missing, date_formats={name: usual}).typed(content.rows, content.name)[name]
 
 
 def _unpredicted(predictions: pd.DataFrame) -> list[str]:

@@ -13,9 +13,8 @@ LEADING = 0.5
 NEGLIGIBLE = 1e-6
 
 
-def add(run: Run, ranking: pd.DataFrame | None) -> None:
+def add(run: Run, reliance: pd.Series, ranking: pd.DataFrame | None) -> None:
     """Add the table and the text `reliance`. `ranking` is what `compare_columns` gave, if any column was compared."""
-    reliance = _measure(run)
     if reliance.empty:
         run.result.texts["reliance"] = f"The reliance on single columns is measured for at most {MAX_COLUMNS} columns."
         return
@@ -27,7 +26,8 @@ def add(run: Run, ranking: pd.DataFrame | None) -> None:
     run.result.texts["reliance"] = _describe(table)
 
 
-def _measure(run: Run) -> pd.Series:
+def measure(run: Run) -> pd.Series:
+    """How much the run's model relies on each column; empty if there are too many."""
     task = run.task
     probabilities = run.predictor.probabilities
     if task.layout is None:

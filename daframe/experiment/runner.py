@@ -60,13 +60,18 @@ def run(config: dict[str, Any], data: Domains) -> Result:
         method, task = _fit(config, data)
         result.log("seconds/fit", time.perf_counter() - started)
 
-        fitted = _complete(config, data, method, task, result)
-        diagnostics = DIAGNOSTICS if config.get("diagnostics", True) else ()
-        steps = (scores.evaluate, decisions.evaluate, columns.evaluate, encoded.evaluate, *diagnostics)
-        for step in track(steps, "Evaluating", len(steps)):
-            step(fitted)
+        evaluate(config, data, method, task, result)
     result.log("seconds/total", time.perf_counter() - started)
     return result
+
+
+def evaluate(config: dict[str, Any], data: Domains, method: Method, task: Task, result: Result) -> None:
+    """Add to the result what every step finds of a method that was fitted on the task."""
+    fitted = _complete(config, data, method, task, result)
+    diagnostics = DIAGNOSTICS if config.get("diagnostics", True) else ()
+    steps = (scores.evaluate, decisions.evaluate, columns.evaluate, encoded.evaluate, *diagnostics)
+    for step in track(steps, "Evaluating", len(steps)):
+        step(fitted)
 
 
 def _fit(config: dict[str, Any], data: Domains) -> tuple[Method, Task]:

@@ -1,5 +1,6 @@
 """What differs between the domains, and the check for later files."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -36,11 +37,17 @@ def drift_reference(data: Domains, method: Method, task: Task) -> Drift:
 
 def evaluate(run: Run) -> None:
     """Log `shift/...`, and add the tables `shift`, `shift_histograms`, `reliance`, `class_balance` and `findings`."""
+    compare(run, reliance.measure(run))
+
+
+def compare(run: Run, relied_on: pd.Series | None, earlier: Sequence[Finding] = ()) -> None:
+    """`evaluate`, given the model's reliance on each column, if it is known, and findings that go first."""
     ranking, findings = _columns(run)
-    reliance.add(run, ranking)
+    if relied_on is not None:
+        reliance.add(run, relied_on, ranking)
     # The largest shifts come last: they are the least surprising.
     findings = sorted([*findings, *_class_balance(run), *_support(run)], key=lambda finding: finding.kind == "values")
-    run.result.tables["findings"] = pd.DataFrame(findings, columns=Finding._fields)
+    run.result.tables["findings"] = pd.DataFrame([*earlier, *findings], columns=Finding._fields)
 
 
 def _typed(rows: Rows, method: Method) -> Rows:
@@ -73,7 +80,7 @@ def _columns(run: Run) -> tuple[pd.DataFrame | None, list[Finding]]:
         return None, []
     ranking = compare_columns(source, target, kinds, width)
     left_out = ranking["column"].isin(getattr(run.predictor.preprocessor, "left_out_", []))
-    result.tables["shift"] = ranking.assign(left_out=left_out).head(MAX_RANKED)
+    result.tables["shift"] = ranking.assign(left_out=left_out & (not run.assessed)).head(MAX_RANKED)
     used_first = ranking["column"][left_out.sort_values(kind="stable").index]
     result.tables["shift_histograms"] = pd.concat(
         [

@@ -12,7 +12,7 @@ from daframe.experiment.context import Run
 from daframe.experiment.encoded import encoded_columns
 from daframe.methods import SimilarityMethod
 from daframe.similarities import Precomputed
-from daframe.task import Prepared, Task, decide
+from daframe.task import Prepared, decide
 
 MAX_POINTS = 400
 GRID = 44
@@ -23,7 +23,10 @@ MAX_SHOWN_COLUMNS = 14
 def evaluate(run: Run) -> None:
     """Add the tables `classes`, `projection`, `boundary` (for two features) and `landmarks`."""
     run.result.tables["classes"] = pd.DataFrame({"class": [str(name) for name in run.task.classes]})
-    _plane(run, _landmarks(run))
+    if not run.assessed:
+        _plane(run, _landmarks(run))
+    elif run.task.X.shape[1] > 1:
+        _plane(run, None)
 
 
 def _plane(run: Run, landmarks: Matrix | None) -> None:
@@ -39,28 +42,29 @@ def _plane(run: Run, landmarks: Matrix | None) -> None:
         for domain, (rows, classes) in parts.items()
     ]
     result.tables["projection"] = table = pd.concat(points, ignore_index=True)
-    if _is_a_plane(task):
+    if _is_a_plane(run):
         result.tables["boundary"] = _boundary(run, table[["x", "y"]].to_numpy())
 
 
-def _is_a_plane(task: Task) -> bool:
+def _is_a_plane(run: Run) -> bool:
     """Whether any two numbers make a row that the model can predict."""
-    native = task.source.native
-    if task.X.shape[1] != 2 or native.shape[1] != 2:
+    task, native = run.task, run.task.source.native
+    if run.assessed or task.X.shape[1] != 2 or native.shape[1] != 2:
         return False
     return native is task.X or np.allclose(dense(native), dense(task.X))
 
 
 def _placing(run: Run, sample: Matrix) -> Callable[[Matrix], Array]:
     """The function from rows to the plane, after saying in the result what its axes are."""
-    texts, rings = run.result.texts, "Rings, if any, mark the landmarks that weigh most."
+    texts = run.result.texts
+    rings = "Rings mark the landmarks that weigh most." if "landmark_rows" in run.result.tables else ""
     if sample.shape[1] == 2:
         # Prepared columns needn't come in the table's order, so only untouched ones can be named after the user's.
         scaled = "" if run.predictor.preprocessor is None else "prepared feature "
         names = getattr(run.data.X, "columns", ()) if not scaled else ()
         texts["projection/x"], texts["projection/y"] = map(str, names if len(names) else (f"{scaled}x1", f"{scaled}x2"))
         shading = "Shading shows the class that the model gives to each point of the plane. "
-        texts["projection"] = shading + rings if _is_a_plane(run.task) else rings
+        texts["projection"] = shading + rings if _is_a_plane(run) else rings
         return dense
     projection = PrincipalDirections.fit(sample, 2)
     texts["projection/x"], texts["projection/y"] = "first principal direction", "second principal direction"

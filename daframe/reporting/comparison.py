@@ -18,7 +18,21 @@ BASELINE = "source_only"
 #: With fewer pairs, a two-sided signed-rank test can't reach 5%.
 MIN_PAIRS = 6
 MAX_TASK_COLUMNS = 8
-_LOWER_IS_BETTER = ("seconds", "goodness", "bound", "divergence", "shift", "solver", "model", "unsure", "loss", "error")
+_LOWER_IS_BETTER = (
+    "seconds",
+    "goodness",
+    "bound",
+    "divergence",
+    "shift",
+    "solver",
+    "model",
+    "unsure",
+    "loss",
+    "error",
+    "brier",
+    "log_loss",
+    "cost",
+)
 
 
 @dataclass

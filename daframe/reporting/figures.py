@@ -40,6 +40,16 @@ def new_figure(rows: int = 1, columns: int = 1, size: tuple[float, float] = (6.4
     return figure, grid
 
 
+def fixed_panels(rows: int, count: int, size: tuple[float, float], **margins: float) -> tuple["Figure", Any]:
+    """Fixed margins, because an automatic layout draws the figure twice and every run pays for it."""
+    figure, grid = new_figure(rows, count, size)
+    figure.set_layout_engine(None)
+    figure.subplots_adjust(**margins)
+    for axes in grid.flat:
+        axes.locator_params(nbins=4)
+    return figure, grid.ravel()
+
+
 def save_figure(figure: "Figure", folder: Path | str, name: str, formats: Iterable[str] = FORMATS) -> list[Path]:
     """Write folder/name.png and so on."""
     Path(folder).mkdir(parents=True, exist_ok=True)

@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +11,16 @@ import pandas as pd
 from daframe.experiment.flat import flatten
 from daframe.experiment.result import Result
 from daframe.files import write_text
+from daframe.reporting import score_tables
 from daframe.reporting.figures import save_figure
-from daframe.reporting.headline import key_figures, sentences, title
+from daframe.reporting.headline import handled_heading, key_figures, score_remarks, sentences, title
+from daframe.reporting.label_plots import confusion_matrix
+from daframe.reporting.numbering import column_label, with_places
 from daframe.reporting.plots import run_figures
-from daframe.reporting.tables import render
+from daframe.reporting.tables import cells_of
 
-_SCORES = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "f1": "F1", "auc": "AUC"}
-_DOMAINS = {"source": "source (training rows)", "target": "target", "test": "held-out target"}
+#: On a phone, a table with more columns than this shows each row as a block of labelled values.
+MAX_NARROW_COLUMNS = 3
 
 
 def write_report(result: Result, folder: Path | str, formats: Iterable[str] = ()) -> Path:
@@ -35,7 +39,16 @@ def write_report(result: Result, folder: Path | str, formats: Iterable[str] = ()
         key_figures=key_figures(result),
         findings=sentences(result, "findings"),
         handled=sentences(result, "handled"),
-        scores=_scores(result),
+        handled_heading=handled_heading(result),
+        reasons=sentences(result, "verdict"),
+        scores=score_tables.scores(result),
+        score_remarks=score_remarks(result),
+        labelled_rows=score_tables.DOMAINS.get(result.texts.get("confusion", "")),
+        by_class=partial(score_tables.by_class, result),
+        estimated_by_class=partial(score_tables.estimated_by_class, result),
+        confusion_matrix=partial(confusion_matrix, result),
+        column_label=partial(column_label, result),
+        with_places=partial(with_places, result),
         bound_terms=lambda terms: terms.pivot_table("value", "bound", "term", sort=False).reset_index(),
         explained=lambda *groups: _explained(result, groups),
         settings=pd.DataFrame([(key, str(value)) for key, value in flatten(result.config)], columns=["key", "value"]),
@@ -56,22 +69,17 @@ def fill(template: str, **values: Any) -> str:
     from markupsafe import Markup
 
     pages = Environment(loader=PackageLoader("daframe.reporting"), autoescape=True, undefined=StrictUndefined)
-    pages.filters["table"] = lambda frame: Markup(f'<div class="scroll">{render(frame, "html")}</div>')
+
+    def table(frame: pd.DataFrame, max_narrow_columns: int = MAX_NARROW_COLUMNS) -> Markup:
+        (headings, *rows), numeric = cells_of(frame)
+        stacked = len(headings) > max_narrow_columns
+        return Markup(
+            pages.get_template("table.html").render(headings=headings, rows=rows, numeric=numeric, stacked=stacked)
+        )
+
+    pages.filters["table"] = table
     pages.filters["percent"] = lambda share: f"{share:.0%}"
     return pages.get_template(template).render(values)
-
-
-def _scores(result: Result) -> pd.DataFrame:
-    rows = [
-        {"measured on": name}
-        | {
-            heading: f"{result.metrics[f'{score}/{domain}']:.1%}"
-            for score, heading in _SCORES.items()
-            if f"{score}/{domain}" in result.metrics
-        }
-        for domain, name in _DOMAINS.items()
-    ]
-    return pd.DataFrame([row for row in rows if len(row) > 1])
 
 
 def _explained(result: Result, groups: tuple[str, ...]) -> pd.DataFrame:

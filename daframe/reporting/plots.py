@@ -7,12 +7,16 @@ import numpy as np
 import pandas as pd
 
 from daframe.experiment.result import Result
-from daframe.reporting.figures import COLOURS, DOMAIN_COLOURS, colour, new_figure, plain
+from daframe.reporting.figures import COLOURS, DOMAIN_COLOURS, colour, fixed_panels, plain
+from daframe.reporting.label_plots import MAX_TABULATED, calibration, confusion
+from daframe.reporting.numbering import column_label
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 WIDTH = 8.4
+#: In inches. The labels of a figure this wide stay legible on a phone.
+NARROW = 5.4
 _ABOVE = {"frameon": False, "fontsize": 8, "ncols": 2, "loc": "lower center", "bbox_to_anchor": (0.46, 1)}
 
 
@@ -21,36 +25,29 @@ def run_figures(result: Result) -> Iterator[tuple[str, "Figure"]]:
     for name, table, draw in (
         ("domains", "projection", domains),
         ("columns", "shift_histograms", columns),
+        ("calibration", "calibration", calibration),
         ("goodness", "curve/goodness", goodness),
         ("margins", "margins", margins),
     ):
         if len(result.tables.get(table, ())):
             yield name, draw(result)
-
-
-def _panels(rows: int, count: int, size: tuple[float, float], **margins: float) -> tuple["Figure", Any]:
-    """Fixed margins, because an automatic layout draws the figure twice and every run pays for it."""
-    figure, grid = new_figure(rows, count, size)
-    figure.set_layout_engine(None)
-    figure.subplots_adjust(**margins)
-    for axes in grid.flat:
-        axes.locator_params(nbins=4)
-    return figure, grid.ravel()
+    if len(result.tables.get("by_class", ())) > MAX_TABULATED:
+        yield "confusion", confusion(result)
 
 
 def domains(result: Result) -> "Figure":
     """The source by its labels and the target by its predictions, over the decision regions if there are any."""
     points, grid = result.tables["projection"], result.tables.get("boundary")
     classes = list(result.tables["classes"]["class"])
-    figure, panels = _panels(1, 2, (WIDTH, 3.9), left=0.075, right=0.99, bottom=0.22, top=0.92, wspace=0.06)
+    figure, panels = fixed_panels(1, 2, (NARROW, 3.4), left=0.11, right=0.99, bottom=0.29, top=0.92, wspace=0.06)
     extent = points if grid is None else grid
     titles = {"source": "Source, by its labels", "target": "Target, by prediction"}
     for axes, (domain, heading) in zip(panels, titles.items(), strict=True):
         if grid is not None:
             _regions(axes, grid)
         other, own = (points[points["domain"] == name] for name in sorted(titles, key=lambda name: name == domain))
-        axes.scatter(other["x"], other["y"], s=5, color="#B8BEC6", linewidths=0)
-        axes.scatter(own["x"], own["y"], s=13, color=[colour(k) for k in own["class"]], linewidths=0)
+        axes.scatter(other["x"], other["y"], s=3, color="#B8BEC6", linewidths=0)
+        axes.scatter(own["x"], own["y"], s=8, color=[colour(k) for k in own["class"]], linewidths=0)
         axes.update_datalim(extent[["x", "y"]].to_numpy())
         axes.margins(0.04 if grid is None else 0)
         axes.set_title(heading, fontsize=11, y=1)
@@ -68,8 +65,8 @@ def domains(result: Result) -> "Figure":
         )
     panels[1].scatter([], [], s=10, color="#B8BEC6", label="other domain")
     if len(marks):
-        panels[1].scatter(marks["x"], marks["y"], s=70, facecolors="none", edgecolors="black", label="landmark")
-    figure.legend(loc="lower center", ncols=6, frameon=False, fontsize=9, borderpad=0, labelspacing=0.2)
+        panels[1].scatter(marks["x"], marks["y"], s=45, facecolors="none", edgecolors="black", label="landmark")
+    figure.legend(loc="lower center", ncols=4, frameon=False, fontsize=8, borderpad=0, labelspacing=0.2)
     return figure
 
 
@@ -84,14 +81,14 @@ def _regions(axes: Any, grid: pd.DataFrame) -> None:
 def columns(result: Result) -> "Figure":
     """Both domains' distributions of the columns that shifted most."""
     shown = list(result.tables["shift_histograms"].groupby("column", sort=False))
-    across = min(3, len(shown))
+    across = min(2, len(shown))
     down = -(-len(shown) // across)
-    height = 1.9 * down + 0.4
-    edges = {"left": 0.03, "right": 0.98, "bottom": 0.45 / height, "top": 1 - 0.6 / height}
-    figure, panels = _panels(down, across, (WIDTH, height), hspace=0.65, wspace=0.12, **edges)
+    height = 1.6 * down + 0.55
+    edges = {"left": 0.06, "right": 0.98, "bottom": 0.6 / height, "top": 1 - 0.6 / height}
+    figure, panels = fixed_panels(down, across, (NARROW, height), hspace=0.9, wspace=0.12, **edges)
     for axes, (name, bins) in zip(panels, shown, strict=False):
         _histogram(axes, bins)
-        axes.set_title(plain(f"column {name}" if str(name).isdecimal() else name, 30), fontsize=10, y=1)
+        axes.set_title(plain(column_label(result, name), 30), fontsize=10, y=1)
         axes.set_yticks([])
         axes.spines["left"].set_visible(False)
     for axes in panels[len(shown) :]:
@@ -114,7 +111,7 @@ def _histogram(axes: Any, bins: pd.DataFrame) -> None:
 
 
 def _single() -> tuple["Figure", Any]:
-    figure, (axes,) = _panels(1, 1, (WIDTH / 2, 3.2), left=0.16, right=0.97, bottom=0.16, top=0.86)
+    figure, (axes,) = fixed_panels(1, 1, (WIDTH / 2, 3.2), left=0.16, right=0.97, bottom=0.16, top=0.86)
     return figure, axes
 
 

@@ -14,7 +14,7 @@ from daframe.experiment.result import Result
 INCIDENTAL = {"seed", "name", "output_dir", "n_jobs", "study", "diagnostics", "rerun", "sweep", "experiment"}
 DOMAINS = ("dataset.source", "dataset.target")
 ORACLE_MARK = " (oracle)"
-_SHARES = ("accuracy", "balanced_accuracy", "f1", "auc", "agreement", "unsure")
+_SHARES = ("accuracy", "balanced_accuracy", "f1", "auc", "precision", "recall", "agreement", "unsure")
 
 
 def is_share(metric: str) -> bool:
@@ -41,6 +41,8 @@ def without_repeats(results: Sequence[Result]) -> list[Result]:
 def origin(result: Result) -> str:
     """As in "run 1a2b…: method=sf, fitted on old.csv for new.csv"."""
     dataset, method = result.config["dataset"], result.config["method"]["name"]
+    if "assessed" in result.texts:
+        return f"run {result.run_id}: an assessment on {dataset['source']} for {dataset['target']}"
     data = [] if dataset["name"] == "files" else [f"dataset={dataset['name']}"]
     if dataset.get("source") is not None:
         data.append(compact(dataset["source"]))

@@ -20,7 +20,7 @@ _LATEX = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "±": r"$\pm$", "–": "--", "−": "$-$", "→": r"$\to$"}
 )
-_NUMBER = re.compile(r"[-+−]?\d[\d,.e+-]*%?( ± \S+)?|" + MISSING)
+_NUMBER = re.compile(r"[-+−]?\d[\d,.e+–-]*%?( ± \S+)?|" + MISSING)
 
 
 def printable(text: object) -> str:
@@ -49,9 +49,13 @@ def render(frame: pd.DataFrame, form: str = "text") -> str:
     """The table, without its index, as `text`, `md`, `csv`, `tex` or `html`."""
     if form == "csv":
         return csv_text(frame)
+    return _WRITERS[form](*cells_of(frame))
+
+
+def cells_of(frame: pd.DataFrame) -> tuple[list[list[str]], list[bool]]:
+    """The headings and then each row as text, and for each column whether it holds only numbers."""
     rows = [[cell(value) for value in row] for row in (frame.columns, *frame.itertuples(index=False))]
-    numeric = [all(_NUMBER.fullmatch(text) for text in column[1:]) for column in zip(*rows, strict=True)]
-    return _WRITERS[form](rows, numeric)
+    return rows, [all(_NUMBER.fullmatch(text) for text in column[1:]) for column in zip(*rows, strict=True)]
 
 
 def save_table(frame: pd.DataFrame, folder: Path | str, name: str) -> str:

@@ -66,7 +66,7 @@ def execute(request: Request, notify: Notify, presets_sweep: bool = True) -> Res
             f"Several values of {', '.join(plan.varied or plan.left_out)} make a sweep: add -m, or call daframe.sweep. "
             "For a list write [a,b], and for text with a comma \"'a,b'\"."
         )
-    return run_alone(plan.jobs[0])
+    return run_alone(plan.jobs[0], request)
 
 
 def configs_of(request: Request) -> list[dict[str, Any]]:

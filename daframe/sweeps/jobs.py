@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 
 from daframe import tracking
 from daframe.config.plan import Job
+from daframe.config.request import Request
 from daframe.datasets import Domains
 from daframe.errors import DaframeError
 from daframe.experiment import runner
 from daframe.experiment.result import Result
+from daframe.sweeps.commands import advised_commands
 from daframe.tracking import data_files, folders, latest, provenance
 
 if TYPE_CHECKING:
@@ -38,16 +40,28 @@ def tags_of(job: Job) -> dict[str, str]:
     return {"daframe.config": job.key, "daframe.code": job.code}
 
 
-def run_alone(job: Job) -> Result:
+def run_alone(job: Job, request: Request) -> Result:
     """Data that can't be read leaves no run behind."""
+    try:
+        data = runner.load(job.config)
+    except DaframeError as error:
+        latest.note_refusal(tracking.output_root(job.config["output_dir"]), str(error))
+        raise
+
+    def work(folder: Path) -> Result:
+        result = runner.run(job.config, data)
+        if len(commands := advised_commands(request, result, folder)):
+            result.tables["commands"] = commands
+        return result
+
+    return record_alone(job, work)
+
+
+def record_alone(job: Job, work: Callable[[Path], Result]) -> Result:
+    """Track the work, which is told the run's folder, as one run with a report."""
     from daframe.reporting import write_report
 
     config, root = job.config, tracking.output_root(job.config["output_dir"])
-    try:
-        data = runner.load(config)
-    except DaframeError as error:
-        latest.note_refusal(root, str(error))
-        raise
     files = data_files.describe(config, root)
     store = tracking.open_store(root)
     from daframe.tracking.runs import reap, recording
@@ -57,7 +71,7 @@ def run_alone(job: Job) -> Result:
         tags = provenance.tags() | tags_of(job)
         with recording(store, config["name"], store.experiment(config["name"]), job.name, tags) as run:
             run.log_config(config)
-            result = runner.run(config, data)
+            result = work(run.folder)
             run.save(result, files)
             write_report(result, run.folder)
     finally:

@@ -38,7 +38,7 @@ def moons():
 
 def test_the_report_is_one_offline_file_that_a_stored_result_gives_too(moons, tmp_path):
     page = Page(write_report(moons, tmp_path))
-    assert len(page.links) == 4 and all(link.startswith("data:image/png") for link in page.links)
+    assert len(page.links) == 5 and all(link.startswith("data:image/png") for link in page.links)
     assert not page.tags & {"script", "link"}
     for words in (moons.texts["verdict/headline"], f"{moons.metrics['accuracy/target']:.1%}", "bound/l1", "selected"):
         assert words in page.text
@@ -85,7 +85,7 @@ def test_the_heart_files_show_their_three_facts(real_data):
     assert {("placeholder", "4"), ("lost", "11"), ("lost", "12")} <= set(
         zip(handled["kind"], handled["column"], strict=True)
     )
-    assert "without column 11 and column 12" in said and "Column 4 is exactly 0" not in said
+    assert "without column 11 (12th from left) and column 12 (13th from left)" in said and "is exactly 0" not in said
     assert "has changed (estimated): class '1' is 46% of the source" in said
     balance = result.tables["class_balance"]
     assert balance["target"][1] == pytest.approx(balance["measured"][1], abs=0.12)
