@@ -1,5 +1,6 @@
 """Array types, and the few operations that must treat dense and sparse rows alike."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeAlias
@@ -46,6 +47,12 @@ def sample_indices(n: int, limit: int, seed: int | np.random.Generator) -> Array
 def sample_rows(X: Matrix, limit: int, seed: int | np.random.Generator) -> Matrix:
     """At most `limit` rows, in order."""
     return X if X.shape[0] <= limit else X[sample_indices(X.shape[0], limit, seed)]
+
+
+def rows_digest(X: Matrix) -> str:
+    """A hash that tells one set of rows from another, from the sums of a sample of them."""
+    sums = np.asarray(sample_rows(X, 1000, 0).sum(axis=1), dtype=np.float32)
+    return hashlib.sha256(repr(X.shape).encode() + sums.tobytes()).hexdigest()
 
 
 def distinct_rows(X: Matrix) -> tuple[Array, Array]:

@@ -4,10 +4,9 @@ from copy import copy
 from dataclasses import replace
 from typing import Any
 
-import joblib
 import numpy as np
 
-from daframe.arrays import array_output
+from daframe.arrays import array_output, rows_digest
 from daframe.datasets import Domains
 from daframe.errors import DaframeError
 from daframe.experiment import runner
@@ -33,7 +32,7 @@ def evaluate(config: dict[str, Any], data: Domains, model: AdaptiveClassifier) -
         source = Labelled(model.prepare(data.X, "source"), y, np.ones(len(y)))
         task = build_task(source, model.prepare(data.X_target), None, model.classes_, None, None)[0]
         task = with_layouts(task, model.preprocessor_, config["seed"])
-        if joblib.hash(task.X_target) != getattr(model, "target_digest_", None):
+        if rows_digest(task.X_target) != getattr(model, "target_digest_", None):
             model = copy(model)
             del model.estimate_
             result.notes.append("These are not the rows that the model was adapted to, so they were estimated anew.")

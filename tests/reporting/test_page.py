@@ -1,8 +1,10 @@
+import shutil
 from html.parser import HTMLParser
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import f1_score
 
 from daframe.experiment import runner
 from daframe.experiment.result import Result
@@ -90,3 +92,58 @@ def test_the_heart_files_show_their_three_facts(real_data):
     balance = result.tables["class_balance"]
     assert balance["target"][1] == pytest.approx(balance["measured"][1], abs=0.12)
     assert result.metrics["verdict/level"] < 2
+
+
+@pytest.fixture(scope="module")
+def loans(tmp_path_factory):
+    """Files without a header, whose rare class sorts first."""
+    folder, rng = tmp_path_factory.mktemp("loans"), np.random.default_rng(0)
+    for name, move in ("source", 0), ("target", 3):
+        bad = rng.random(300) < 0.1
+        columns = [rng.normal(0.5 * bad), rng.normal(move, 1, 300), rng.choice(["a" * 40, "b"], 300)]
+        table = pd.DataFrame(dict(enumerate([*columns, np.where(bad, "bad", "good")])))
+        table.to_csv(folder / f"{name}.csv", index=False, header=False)
+    return {"name": "files", "label": -1, "header": False} | {d: str(folder / f"{d}.csv") for d in ("source", "target")}
+
+
+def test_the_rarer_class_and_the_places_of_columns_are_shown(loans, tmp_path):
+    result = run(loans, "source_only")
+    for text in " ".join(summary(result).split()), Page(write_report(result, tmp_path)).text:
+        assert "The positive class is 'good'" in text and "The rarer class, 'bad', has, on the target, recall" in text
+        assert "column 1 (2nd from left)" in text
+
+
+def test_the_positive_class_governs_the_threshold_and_f1(loans):
+    decision = {"positive": "bad", "threshold": 0.12}
+    config = {
+        "seed": 0,
+        "dataset": loans,
+        "method": {"name": "source_only"},
+        "decision": decision,
+        "diagnostics": False,
+    }
+    data = runner.load(config)
+    result = runner.run(config, data)
+    called = result.predictions["prediction"] == "bad"
+    assert called.any() and called.equals(result.predictions["probability_bad"] > 0.12)
+    assert result.metrics["f1/target"] == pytest.approx(f1_score(data.y_target == "bad", called))
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
+def test_nothing_is_cut_off_on_a_phone(moons, loans, tmp_path):
+    from playwright.sync_api import sync_playwright
+
+    cut_off = """() => {
+        document.querySelectorAll("details").forEach(each => each.open = true);
+        const boxes = [...document.querySelectorAll("html, .scroll, td")];
+        return boxes.filter(box => box.scrollWidth > box.clientWidth + 1).map(box => box.innerText.slice(0, 50));
+    }"""
+    with sync_playwright() as tools:
+        browser = tools.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+        )
+        page = browser.new_page(viewport={"width": 390, "height": 800})
+        for result in moons, run(loans):
+            page.set_content(write_report(result, tmp_path).read_text(encoding="utf-8"))
+            assert page.evaluate(cut_off) == []

@@ -7,7 +7,7 @@ from scipy.special import softmax
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from daframe.arrays import Array, Matrix, array_output, sample_indices, stack
+from daframe.arrays import Array, Matrix, array_output, rows_digest, sample_indices, stack
 from daframe.core.landmarks import check_max_landmarks
 from daframe.core.space import check_rows
 from daframe.errors import unknown
@@ -209,6 +209,8 @@ class AdaptiveClassifier(SimilarityMethod):
         self.vote_, self.shifted_ = adaptation.model, adaptation.shifted
         self.target_shares_ = adaptation.shares[in_task_order]
         self.costs_ = self._costs()
+        # Tells `assess` whether it was given the target that the estimate is for.
+        self.target_digest_ = None if task.X_target is None else rows_digest(task.X_target)
         self.findings_ = _copies_found(len(task.y), len(embedded.source.y))
         self.predictor_ = self.predict_with
         if self.predictor_ == "auto":
