@@ -46,9 +46,10 @@ def load(config: dict[str, Any]) -> tuple[Domains, ModelOutput]:
     names = encode(classes.compact(y[~pd.isna(y)]))[0] if pd.notna(y).any() else y[:0]
     if len(names) < 2:
         raise DaframeError(f"The label {label!r} needs two classes or more in {files[0].name}; it has {len(names)}.")
+    positive = positive_index(config, names)
     values = [file.rows[columns].to_numpy(float) for file in files]
     if len(columns) == 1:
-        owner = _class_of_column(columns[0], values[0][:, 0], encode_as(y, names), names, config, notes)
+        owner = _class_of_column(columns[0], values[0][:, 0], encode_as(y, names), names, positive, notes)
         if config["decision"].get("positive") is None:
             config["decision"]["positive"] = names.tolist()[owner]
         values = [np.where(np.arange(2) == owner, column, 1 - column) for column in values]
@@ -73,7 +74,9 @@ def load(config: dict[str, Any]) -> tuple[Domains, ModelOutput]:
 
 def _read(settings: Mapping[str, Any]) -> list[Content]:
     """Both tables, with the reference's names for the columns that they share."""
-    options = Options(settings["label"], **{key: settings.get(key) for key in READING}, names=(settings["label"],))
+    options = Options(
+        settings["label"], **{key: settings[key] for key in READING if key in settings}, names=(settings["label"],)
+    )
     reference = _table(settings["source"], options)
     names = list(reference.rows.columns)
     new = _table(
@@ -152,9 +155,7 @@ def _named_class(column: str, names: Array) -> int | None:
     return None if column.isdecimal() else max(ending, key=lambda k: len(spellings[k]), default=None)
 
 
-def _class_of_column(
-    column: str, values: Array, y: Array, names: Array, config: Mapping[str, Any], notes: list[str]
-) -> int:
+def _class_of_column(column: str, values: Array, y: Array, names: Array, positive: int | None, notes: list[str]) -> int:
     """Of two classes, the one that the column clearly rises with; or else the one that it names, or the positive."""
     if len(names) != 2:
         raise DaframeError(
@@ -167,7 +168,7 @@ def _class_of_column(
         owner = int(test.statistic > len(first) * len(second) / 2)
         reason = ", as it is higher for that class's labelled rows"
     else:
-        owner = int(positive_index(config, names) or 0) if owner is None else owner
+        owner = (positive or 0) if owner is None else owner
         reason = "; the labels neither confirm nor contradict that"
     notes.append(f"{quoted(column)} is read as the probability of the class {quoted(names[owner])}{reason}.")
     return owner

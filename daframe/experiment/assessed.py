@@ -73,10 +73,10 @@ def run(config: dict[str, Any], data: Domains, model: ModelOutput) -> Result:
     """Evaluate the model. The source of `data` are the labelled rows, which may have no columns."""
     result = Result(config, notes=list(data.notes), digests=_digests(data, model))
     result.texts["assessed"] = model.name
-    costs = decisions.read(config, model.classes)[1]
+    positive, costs = positive_index(config, model.classes), decisions.read(config, model.classes)[1]
     data, model = _labelled_only(data, model, result.notes)
     with array_output():
-        data, method, task, has_features = _prepare(config, data, model, result.notes)
+        data, method, task, has_features = _prepare(config, data, model, positive, result.notes)
         held_out = LabelledRows(model.reference.probabilities, task.y, task.weights)
         target = model.target
         found = estimate_classifier(
@@ -123,7 +123,7 @@ def _labelled_only(data: Domains, model: ModelOutput, notes: list[str]) -> tuple
 
 
 def _prepare(
-    config: dict[str, Any], data: Domains, model: ModelOutput, notes: list[str]
+    config: dict[str, Any], data: Domains, model: ModelOutput, positive: int | None, notes: list[str]
 ) -> tuple[Domains, Method, Task, bool]:
     """The rows that are compared, their preparation and task, and whether they are features.
 
@@ -139,7 +139,7 @@ def _prepare(
     notes.append("Without features, only the model's probabilities are compared: a shift that they hide goes unseen.")
     X, X_target = (_probability_columns(output, model.classes) for output in (model.reference, model.target))
     # Of two classes, one column says it all.
-    shown = X.columns if (positive := positive_index(config, model.classes)) is None else X.columns[[positive]]
+    shown = X.columns if positive is None else X.columns[[positive]]
     data = replace(data, X=X[shown], X_target=X_target[shown])
     return data, *_task_of(data, None, model.classes, config["seed"]), False
 
@@ -157,8 +157,9 @@ def _task_of(data: Domains, preparation: Preparation | None, classes: Array, see
     if task.source_rows is not None or task.target_rows is not None:
         raise DaframeError("some rows can't be encoded.")
     # The model may have classes that no labelled row has.
-    method.classes_, labels = classes, {"y": data.y, "classes": classes}
-    return method, replace(task, **labels, native=task.native and replace(task.native, **labels))
+    method.classes_ = classes
+    native = task.native and replace(task.native, y=data.y, classes=classes)
+    return method, replace(task, y=data.y, classes=classes, native=native)
 
 
 def _probability_columns(output: Output, classes: Array) -> pd.DataFrame:

@@ -14,5 +14,7 @@ def positive_index(config: Mapping[str, Any], classes: Array) -> int | None:
     if name is None:
         return 1 if len(classes) == 2 else None
     if len(classes) != 2:
-        raise DaframeError(f"A positive class is one of two classes, and there are {len(classes)}.")
+        raise DaframeError(
+            f"decision.positive is for two classes, not {len(classes)}: each class's scores are in the report."
+        )
     return class_index(name, classes, "decision.positive")

@@ -42,14 +42,16 @@ def read_dates(predictor: Predictor, file: Path, settings: dict[str, Any], colum
     """A column of the file as dates. The model needn't know the column."""
     intake = getattr(predictor.preprocessor, "intake_", None)
     reading = (getattr(intake, "reading", None) or {}) | settings
-    options = Options(**{key: reading.get(key) for key in ("header", "delimiter", "encoding", "sheet")})
+    options = Options(**{key: reading[key] for key in ("header", "delimiter", "encoding", "sheet") if key in reading})
     content = read(file, replace(options, names=tuple(reading.get("names", ()))))
     if not isinstance(content.rows, pd.DataFrame):
         raise DaframeError(f"{content.name} is a matrix, which has no column of dates.")
     name = cells.locate(column, list(content.rows.columns), f"date column of {content.name}:")
     usual = settings.get("date_format") or (getattr(intake, "date_formats", None) or {}).get(name)
-    missing = getattr(intake, "missing", ())
-    return Columns({name: "date"}, missing=missing, date_formats={name: usual}).typed(content.rows, content.name)[name]
+    reader = Columns(
+        {name: "date"}, missing=getattr(intake, "missing", ()), date_formats={name: usual} if usual else None
+    )
+    return reader.typed(content.rows, content.name)[name]
 
 
 def _unpredicted(predictions: pd.DataFrame) -> list[str]:
