@@ -15,7 +15,7 @@ class Moments(Aligner):
     """Gives each column of the target the source's mean and variance, as after a change of units.
 
     Both corrections are shrunk in the manner of James and Stein, so that differences of the size of the sampling noise
-    are left alone.
+    are left alone. Principal components have no units of their own, and share one factor.
     """
 
     def __init__(self, weight: float = 3.0) -> None:
@@ -27,6 +27,8 @@ class Moments(Aligner):
         # The variance of a column that mostly holds one value, such as an indicator, is no unit of measurement.
         slack = np.where(_mostly_constant(pair.source.X) | _mostly_constant(pair.target), 0.1 * pooled, TINY)
         log_ratio = np.log((variance + slack) / (target_variance + slack)) / 2
+        if pair.projected:
+            log_ratio = np.log((variance.sum(keepdims=True) + TINY) / (target_variance.sum() + TINY)) / 2
         self.factors_ = np.exp(log_ratio * _beyond_noise(log_ratio**2, pair.noise))
         target_mean = pair.target.mean(axis=0)
         shift = target_mean - pair.source_mean

@@ -1,7 +1,10 @@
 """Logistic regression."""
 
 import warnings
+from collections.abc import Sequence
+from typing import Self
 
+import numpy as np
 from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
@@ -10,7 +13,11 @@ from daframe.arrays import Array, Matrix
 from daframe.learners.base import Learner, Training
 from daframe.probabilities import class_scores
 from daframe.registry import register
-from daframe.settings import check_positive
+from daframe.settings import check_choices
+
+ROWS_PER_COLUMN = 20
+#: A weaker penalty suffers more from a shift, so it must lower the held-out Brier score by this much.
+LEAST_GAIN = 0.005
 
 
 @register("learner", "logistic")
@@ -20,7 +27,8 @@ class Logistic(Learner):
     Parameters
     ----------
     C
-        The inverse strength of the L2 penalty, for rows with a total variance of 1.
+        The inverse strengths of the L2 penalty to choose from, for rows with a total variance of 1. Each is tried only
+        if the one before gained on the held-out rows. A source of 20 rows a column or more takes the last.
     weight
         As in `Learner`.
     """
@@ -28,21 +36,40 @@ class Logistic(Learner):
     extrapolates = True
     prefers = "columns"
 
-    def __init__(self, C: float = 10.0, weight: float = 1.0) -> None:
+    def __init__(self, C: float | Sequence[float] = (2.0, 10.0), weight: float = 1.0) -> None:
         self.C = C
         self.weight = weight
 
     def check(self) -> None:
-        check_positive(self, "C")
+        check_choices(self, "C")
 
     def fit(self, training: Training) -> None:
+        self._fit(training, np.max(self.C))
+
+    def fit_held_out(self, training: Training) -> Array | None:
+        source, choices = training.source, np.sort(np.ravel(self.C))
+        if len(choices) == 1 or not training.folds or source.size >= ROWS_PER_COLUMN * source.X.shape[1]:
+            return super().fit_held_out(training)
+        others = [(training.without(fold), source.X[fold]) for fold in training.folds]
+        rows, least = training.held_out_rows, np.inf
+        for C in choices:
+            found = np.concatenate([self._fit(rest, C).predict_proba(X) for rest, X in others])
+            loss = np.average(((found - source.indicators[rows]) ** 2).sum(axis=1), weights=source.counts[rows])
+            if loss + LEAST_GAIN > least:
+                break
+            chosen, held_out, least = C, found, loss
+        self._fit(training, chosen)
+        return held_out
+
+    def _fit(self, training: Training, C: float) -> Self:
         source = training.source
         # The gradient need be no more exact than its own sampling noise.
         tolerance = 1e-3 / max(1, source.size / 300) ** 0.5
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # Stopping early only regularises a little more.
-            model = LogisticRegression(C=self.C, tol=tolerance).fit(source.X, source.y, source.counts)
+            model = LogisticRegression(C=C, tol=tolerance).fit(source.X, source.y, source.counts)
         self.coef_, self.intercept_ = model.coef_.T, model.intercept_
+        return self
 
     def predict_proba(self, X: Matrix) -> Array:
         return softmax(class_scores(X @ self.coef_ + self.intercept_), axis=1)

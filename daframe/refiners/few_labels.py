@@ -9,11 +9,10 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 from daframe.arrays import Array, chunks, sample_rows
-from daframe.errors import DaframeError
 from daframe.refiners.base import Refiner, TargetSample
 from daframe.registry import register
 from daframe.samples.kernels import Nystroem, gaussian, sphere
-from daframe.settings import check_positive
+from daframe.settings import check_choices, check_positive
 
 CENTRES = 300
 GAMMA = 0.7
@@ -56,10 +55,7 @@ class FewLabels(Refiner):
 
     def check(self) -> None:
         check_positive(self, "slope", zero=True)
-        for name in ("offset", "local"):
-            values = np.ravel(getattr(self, name))
-            if not values.size or values.dtype.kind not in "if" or not 0 <= values.min() <= values.max() < np.inf:
-                raise DaframeError(f"FewLabels: {name} must list numbers of at least 0, not {getattr(self, name)!r}.")
+        check_choices(self, "offset", "local", zero=True)
 
     def fit(self, target: TargetSample) -> bool:
         if not len(target.y_labelled):

@@ -22,11 +22,15 @@ TEST_LEVEL = 0.01
 
 @dataclass(frozen=True)
 class DomainPair:
-    """Labelled source rows and unlabelled target rows, in the same dense coordinates."""
+    """Labelled source rows and unlabelled target rows, in the same dense coordinates.
+
+    If those are `projected`, the columns are principal components, and none is a measurement of its own.
+    """
 
     source: LabelledRows
     target: Array
     seed: int = 0
+    projected: bool = False
 
     @property
     def noise(self) -> float:

@@ -57,7 +57,8 @@ class Poll:
 def poll(source: LabelledRows, task: EmbeddedTask, recipe: Recipe) -> Poll:
     """`source.X` holds indices into the task's labelled rows."""
     compared = source.at_most(ROWS_TO_COMPARE, task.seed)
-    pair = DomainPair(replace(compared, X=task.embedded[compared.X]), task.target.embedded, task.seed)
+    compared = replace(compared, X=task.embedded[compared.X])
+    pair = DomainPair(compared, task.target.embedded, task.seed, task.embedding.projects)
     comparable = min(len(pair.target), source.size) >= MIN_ROWS
     trainer = Trainer(source, task, recipe, pair.apartness if comparable else 0.0)
     panel = trainer.panel()
