@@ -10,7 +10,7 @@ from itertools import product
 import adaptive_cases as cases
 import numpy as np
 import pandas as pd
-from adaptive_trust import by_family, calibration, estimate, regret
+from adaptive_trust import by_family, calibration, regret
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
@@ -119,7 +119,7 @@ def labelled(seed):
     return by_family(rows)
 
 
-PARTS = suite, speed, moons, no_shift, shifts, settings, labelled, calibration, estimate, regret
+PARTS = suite, speed, moons, no_shift, shifts, settings, labelled, calibration, regret
 
 if __name__ == "__main__":
     by_name = {part.__name__: part for part in PARTS}
