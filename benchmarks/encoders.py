@@ -43,7 +43,7 @@ def read_domains(data: str, rows: int | None) -> list[pd.DataFrame]:
         tables = [X.assign(label=y) for X, y in map(dataset.read, dataset.domains)]
     else:
         tables = [pd.read_csv(path) for path in sorted(Path(data).glob("*.csv"))]
-    return [table.set_axis(["value", "label"], axis=1).sample(frac=1, random_state=0)[:rows] for table in tables]
+    return [table.set_axis(["value", "label"], axis=1).sample(frac=1, random_state=0, ignore_index=True)[:rows] for table in tables]
 
 
 def logistic(X, y, X_target, y_target) -> float:
@@ -74,7 +74,7 @@ def thinned(table: pd.DataFrame, half: int | None) -> pd.DataFrame:
     if half is None:
         return table
     rare = table["label"].isin(np.unique(table["label"])[half::2])
-    return table[~rare | (table.groupby("label").cumcount() % 3 == 0)]
+    return table[~rare | (table.groupby("label").cumcount() % 3 == 0)].reset_index(drop=True)
 
 
 def with_weak_columns(table: pd.DataFrame) -> pd.DataFrame:

@@ -42,18 +42,15 @@ def evaluate(run: Run) -> None:
 
 
 def _note_unreadable(run: Run, columns: list[str]) -> None:
-    fates = {
-        "source": (run.loaded.X, run.task.source_rows, "were left out"),
-        "target": (run.loaded.X_target, run.task.target_rows, "have no prediction"),
-    }
-    for domain, (rows, kept, fate) in fates.items():
+    domains = {"source": (run.loaded.X, run.task.source_rows), "target": (run.loaded.X_target, run.task.target_rows)}
+    for domain, (rows, kept) in domains.items():
         if kept is None or not columns:
             continue
         left_out = run.predictor.conform(rows)[columns].iloc[np.setdiff1d(np.arange(len(rows)), kept)]
         paths = [path for path in left_out.to_numpy(object).ravel() if isinstance(path, str) and not open_image(path)]
         if paths:
             names = listed(map(short_name, paths))
-            run.result.notes.append(f"These images of the {domain} are missing or damaged, and {fate}: {names}.")
+            run.result.notes.append(f"These images of the {domain} are missing or damaged: {names}.")
 
 
 def short_name(path: str) -> str:

@@ -104,9 +104,9 @@ def test_other_architectures_from_local_folders(photos):
     import transformers as t
 
     clip = t.CLIPConfig(text_config=TINY, vision_config=TINY | {"image_size": 32, "patch_size": 16})
-    check_plugin("encoder", "pretrained", model=saved(t.CLIPModel(clip), "clip"))
+    check_plugin("encoder", "pretrained", model=saved(t.CLIPModel(clip), "clip"), precision="float32")
     t5 = saved(t.T5Model(t.T5Config(d_model=16, d_ff=16, num_layers=1, num_heads=2)), "t5")
-    assert Pretrained(t5).fit(["a"], "text").transform(["a", None]).shape == (2, 16)
+    assert Pretrained(t5, precision="float32").fit(["a"], "text").transform(["a", None]).shape == (2, 16)
     resnet = saved(t.ResNetForImageClassification(t.ResNetConfig(hidden_sizes=[8, 12], depths=[1, 1])), "resnet")
     paths = list(map(str, photos("old", 1).glob("*/*")))
     assert Pretrained(resnet).fit(paths, "image").transform(paths).shape == (2, 12)

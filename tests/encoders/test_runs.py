@@ -33,7 +33,8 @@ def test_a_run_on_folders_with_damaged_images(photos, monkeypatch):
     predictions = result.predictions.set_index("file")["prediction"]
     assert predictions.fillna("none").tolist() == ["none"] + ["blue"] * 11 + ["red"] * 12
     assert result.metrics["accuracy/target"] == 1
-    assert "left out: 'red/bad.jpg'" in result.notes[-2] and "no prediction: 'blue/00.png'" in result.notes[-1]
+    assert "source are missing or damaged: 'red/bad.jpg'" in result.notes[-2]
+    assert "target are missing or damaged: 'blue/00.png'" in result.notes[-1]
     assert "daframe[encoders]" in summary(result).split("Verdict")[1] and "colour_" not in page(result)
 
     examples = result.tables["examples"]

@@ -85,4 +85,18 @@ def load_model(files: ModelFiles, kind: str, device: str, precision: str) -> Any
         raise DaframeError(f"{files.name} doesn't take {kind}s. Name one that does, or leave encoder.model empty.")
     elif getattr(model.config, "is_encoder_decoder", False):
         model = model.get_encoder()
+    if place.type == "cpu":
+        _prefer_onednn(model)
     return model.to(place).eval()
+
+
+def _prefer_onednn(model: Any) -> None:
+    """torch multiplies float32 with MKL, which on AMD's processors has half oneDNN's speed or at best the same."""
+    import torch
+
+    is_amd = "AMD" in torch.cpu.get_capabilities().get("cpu_name", "")
+    if model.dtype == torch.float32 and is_amd and torch.backends.mkldnn.is_available():
+        for layer in model.modules():
+            if type(layer) is torch.nn.Linear:
+                layer.register_forward_pre_hook(lambda _, inputs: inputs[0].to_mkldnn())
+                layer.register_forward_hook(lambda _, inputs, output: output.to_dense())
