@@ -43,7 +43,10 @@ def read_domains(data: str, rows: int | None) -> list[pd.DataFrame]:
         tables = [X.assign(label=y) for X, y in map(dataset.read, dataset.domains)]
     else:
         tables = [pd.read_csv(path) for path in sorted(Path(data).glob("*.csv"))]
-    return [table.set_axis(["value", "label"], axis=1).sample(frac=1, random_state=0, ignore_index=True)[:rows] for table in tables]
+    return [
+        table.set_axis(["value", "label"], axis=1).sample(frac=1, random_state=0, ignore_index=True)[:rows]
+        for table in tables
+    ]
 
 
 def logistic(X, y, X_target, y_target) -> float:

@@ -59,7 +59,7 @@ def encode_once(values: Values, encoding: Encoding, what: str) -> Array:
             # Another job of a sweep may have stored them while this one waited.
             found |= cache.read(wanted)
             if wanted := [digest for digest in wanted if digest not in found]:
-                computed = encoding.compute([value_of[digest] for digest in wanted]).astype(encoding.dtype)
+                computed: Array = encoding.compute([value_of[digest] for digest in wanted]).astype(encoding.dtype)
                 new = {digest: row for digest, row in zip(wanted, computed, strict=True) if np.isfinite(row).all()}
                 cache.write(new)
                 found |= new

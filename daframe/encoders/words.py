@@ -11,7 +11,7 @@ import regex
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from daframe.arrays import Matrix
+from daframe.arrays import Array, Matrix
 from daframe.encoders.base import Encoder, Values
 from daframe.errors import DaframeError
 from daframe.registry import register
@@ -41,6 +41,8 @@ class Words(Encoder):
     """
 
     takes = ("text",)
+    terms_: list[str]
+    idf_: Array
 
     def __init__(self, word_pairs: bool = True, max_terms: int = 50_000) -> None:
         self.word_pairs = word_pairs

@@ -91,11 +91,12 @@ def load_model(files: ModelFiles, kind: str, device: str, precision: str) -> Any
 
 
 def _prefer_onednn(model: Any) -> None:
-    """torch multiplies float32 with MKL, which on AMD's processors has half oneDNN's speed or at best the same."""
+    """torch multiplies float32 with MKL, which on AMD's processors with AVX-512 has half oneDNN's speed."""
     import torch
 
     is_amd = "AMD" in torch.cpu.get_capabilities().get("cpu_name", "")
-    if model.dtype == torch.float32 and is_amd and torch.backends.mkldnn.is_available():
+    has_avx512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    if model.dtype == torch.float32 and is_amd and has_avx512 and torch.backends.mkldnn.is_available():
         for layer in model.modules():
             if type(layer) is torch.nn.Linear:
                 layer.register_forward_pre_hook(lambda _, inputs: inputs[0].to_mkldnn())

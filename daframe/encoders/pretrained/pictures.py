@@ -12,8 +12,6 @@ from daframe.encoders.pretrained.hub import ModelFiles
 from daframe.encoders.pretrained.network import GPU_BATCH_FACTOR, load_model, loading
 from daframe.errors import DaframeError
 
-BATCH_IMAGES = 2
-
 
 class ImageNetwork:
     """The whole image is squeezed to the model's size, since a crop could cut off what matters.
@@ -37,7 +35,7 @@ class ImageNetwork:
         self.has_class_token = any(name.endswith(("cls_token", "class_embedding")) for name in names)
 
     def __call__(self, paths: Values) -> Array:
-        size = BATCH_IMAGES * (1 if self.model.device.type == "cpu" else GPU_BATCH_FACTOR)
+        size = 1 if self.model.device.type == "cpu" else GPU_BATCH_FACTOR
         return np.vstack([self._forward(paths[start : start + size], size) for start in range(0, len(paths), size)])
 
     def _forward(self, paths: Values, size: int) -> Array:
