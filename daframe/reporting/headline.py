@@ -55,7 +55,7 @@ def title(result: Result) -> str:
     if "assessed" in result.texts:
         return " on ".join(filter(None, [f"Assessment of {result.texts['assessed']}", domains]))
     if not dataset:
-        return str(method.get("name", "A method"))
+        return f"{method.get('name', 'A method')} on the given rows"
     data = domains if name == "files" else f"{name} {domains}".strip()
     return f"{method.get('name', 'A method')} on {data}"
 
