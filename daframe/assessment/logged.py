@@ -19,8 +19,8 @@ from daframe.experiment import decisions
 from daframe.experiment.assessed import ModelOutput, Output
 from daframe.experiment.positive import positive_index
 from daframe.methods.labels import encode, encode_as
-from daframe.preparation import Columns, cells
-from daframe.preparation.columns import by_position, listed
+from daframe.preparation import cells
+from daframe.preparation.columns import by_position, decimal_mark, listed
 from daframe.task import NO_LABEL
 
 #: The keys of `dataset=files` that say how a file is written.
@@ -127,11 +127,9 @@ def _with_output(
     """The rows that have their probabilities, with those as numbers."""
     if absent := [name for name in (*columns, *prediction) if name not in file.rows]:
         raise DaframeError(f"{file.name} lacks the model's output: it has no column {listed(absent)}.")
-    reader = Columns(dict.fromkeys(columns, "number"), decimal=cells.decimal_setting(decimal))
-    numbers = reader.typed(file.rows, file.name)
-    for name, column in numbers.items():
-        if len(wrong := column[(column < 0) | (column > 1)]):
-            raise DaframeError(f"{file.name}: column {name!r} has {wrong.iloc[0]:g}, and a probability is from 0 to 1.")
+    written = [file.rows[name] for name in columns]
+    mark = decimal_mark(written, cells.decimal_setting(decimal), file.name) or "."
+    numbers = pd.DataFrame({column.name: _probabilities(column, mark, file.name) for column in written})
     complete = numbers.notna().all(axis=1).to_numpy()
     if not complete.any():
         raise DaframeError(f"No row of {file.name} has all of {listed(columns)}.")
@@ -139,6 +137,18 @@ def _with_output(
         notes.append(f"{np.sum(~complete):,} rows of {file.name} lack a probability and were left out.")
     rows = file.rows.reset_index(drop=True).assign(**dict(numbers.items()))
     return replace(file, rows=rows[complete].reset_index(drop=True))
+
+
+def _probabilities(column: pd.Series, decimal: str, file: str) -> Array:
+    try:
+        values = cells.numbers(column, decimal)
+    except ValueError as error:
+        raise cells.bad_cell(
+            file, column, error.args[0], "which is not a number. Mend it, or leave it empty."
+        ) from None
+    if len(wrong := values[(values < 0) | (values > 1)]):
+        raise DaframeError(f"{file}: column {column.name!r} has {wrong[0]:g}, and a probability is from 0 to 1.")
+    return values
 
 
 def _named_class(column: str, names: Array) -> int | None:

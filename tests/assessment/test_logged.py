@@ -72,6 +72,7 @@ def test_bad_files_are_named(load, log, three):
     table = three[0]
     for reference, settings, words in [
         (log.assign(p=100 * log["p"]), {}, "a probability is from 0 to 1"),
+        (log.assign(p="high"), {}, "'high' in data row 1, which is not a number"),
         (log, {"probability": ["q"]}, "probability column of reference.csv"),
         (log, {"probability": ["y"]}, "different columns"),
         (log, {"new": log.drop(columns="p")}, "new.csv lacks the model's output"),
