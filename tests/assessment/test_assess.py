@@ -155,7 +155,7 @@ def test_bad_arguments_are_named(model, domains):
     ]:
         with pytest.raises(DaframeError, match=words):
             assess(*arguments)
-    with pytest.raises(DaframeError, match="decision.positive"):
+    with pytest.raises(DaframeError, match="Unknown class"):
         assess(model, X, y, new, positive="fine")
 
 
