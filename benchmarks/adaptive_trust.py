@@ -1,80 +1,17 @@
-"""The parts of benchmarks/adaptive.py on what can be known without target labels: accuracy, probabilities, settings."""
+"""The parts of benchmarks/adaptive.py on what can be known without target labels: probabilities and settings."""
 
 from itertools import product
 
 import numpy as np
 import pandas as pd
-from adaptive_cases import shifted, suite
-from daframe.transfer import Recipe, consult
-from sklearn.preprocessing import StandardScaler
-from tasks import FAMILIES
+from adaptive_cases import suite
 
 from daframe import AdaptiveClassifier, SimilarityClassifier
-from daframe.diagnostics import accuracy
 from daframe.methods.baselines import SourceOnly
 from daframe.registry import make
-from daframe.task import Task
 from daframe.validators import Oracle, Validator
 
-SPREADS = np.arange(0, 2, 0.005)
 VALIDATORS = ("source_cv", "reverse", "importance_weighted", "entropy", "neighbourhood_density")
-
-
-def _judged(task):
-    """The opinion on a task, and two methods' predictions."""
-    classes = np.arange(task.y.max() + 1)
-    opinion = consult(Task(task.X, task.y, np.ones(len(task.y)), classes, task.X_target), Recipe())
-    # The made-up shifts include columns in raw units.
-    scaler = None if task.family in FAMILIES else StandardScaler()
-    models = {"adaptive": AdaptiveClassifier(), "source_only": SourceOnly(preprocessor=scaler)}
-    return opinion, {
-        name: model.fit(task.X, task.y, X_target=task.X_target).predict(task.X_target) for name, model in models.items()
-    }
-
-
-def _scores(task, opinion, predictions, **constants):
-    found, truth = accuracy.assess(opinion, predictions, **constants), np.mean(predictions == task.y_target)
-    return {
-        "error": 100 * abs(found.value - truth),
-        "error of source CV": 100 * abs(found.source_cv - truth),
-        "coverage": 100 * (found.low <= truth <= found.high),
-        "width": 100 * (found.high - found.low),
-    }
-
-
-def _refit(needed, extra):
-    """For each family, the spread that covers nine in ten of the others' tasks; with one `extra`, the conformal one."""
-    spreads = {}
-    for family in dict(needed):
-        others = sorted(spread for own, spread in needed if own != family)
-        spreads[family] = {"spread": others[int(np.ceil(0.9 * (len(others) + extra))) - 1]}
-    return spreads
-
-
-def estimate(seed):
-    """The accuracy estimate's mean absolute error, and its interval's coverage and mean width, over tasks."""
-    cases = [(task, *_judged(task)) for task in suite(seed)]
-    needed = [
-        (task.family, next(s for s in SPREADS if _scores(task, opinion, found["adaptive"], spread=s)["coverage"]))
-        for task, opinion, found in cases
-    ]
-    made_up = [
-        (task, *_judged(task))
-        for kind in ("none", "class shares", "units", "selection")
-        for task in shifted(kind, seed)
-    ]
-    rows = [
-        {"method": method, "tasks": tasks} | _scores(task, opinion, predicted, **constants.get(task.family, {}))
-        for tasks, group, constants in (
-            ("suite, family left out", cases, _refit(needed, 0)),
-            ("the same, conformal quantile", cases, _refit(needed, 1)),
-            ("suite, shipped constant", cases, {}),
-            ("made-up shifts", made_up, {}),
-        )
-        for task, opinion, predictions in group
-        for method, predicted in predictions.items()
-    ]
-    return pd.DataFrame(rows).groupby(["method", "tasks"], sort=False).mean().sort_index(level=0, sort_remaining=False)
 
 
 def calibration(seed):

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from daframe.arrays import Array, array_output
+from daframe.arrays import Array, array_output, sample_indices
 from daframe.errors import DaframeError
 from daframe.methods.adaptive import AdaptiveClassifier
 from daframe.methods.adaptive.adaptation import Adaptation, adapt
 from daframe.methods.adaptive.calibration import Calibration
 from daframe.methods.adaptive.embedded_task import EmbeddedTask
-from daframe.methods.adaptive.estimate import AccuracyEstimate, estimate
-from daframe.methods.adaptive.posterior import from_adaptation, from_scores
+from daframe.methods.adaptive.estimate import MAX_SCORED_ROWS, AccuracyEstimate, estimate
+from daframe.methods.adaptive.posterior import Accounts, from_scores, held_to
 from daframe.methods.adaptive.recipe import Recipe
 from daframe.probabilities import reweigh
 from daframe.samples import LabelledRows
@@ -53,7 +53,7 @@ def estimate_accuracy(
     adaptation = reference(task, shares)
     rows = adaptation.task.target_rows
     probabilities = np.eye(len(task.classes))[predictions[rows]] if probabilities is None else probabilities[rows]
-    return estimate(from_adaptation(adaptation), probabilities, predictions[rows], costs)
+    return estimate(Accounts.of(adaptation).posterior(), probabilities, predictions[rows], costs)
 
 
 def estimate_classifier(
@@ -79,8 +79,14 @@ def estimate_classifier(
     """
     calibration = Calibration.fit(held_out.X, held_out.indicators * held_out.counts[:, None])
     source_cv = float(held_out.mean(held_out.X.argmax(axis=1) == held_out.y))
-    posterior = from_scores(calibration, probabilities, source_cv, held_out.size, 0.0, True)
-    return estimate(posterior, probabilities, predictions, costs)
+    adaptation = None if task is None else reference(task, shares)
+    rows = sample_indices(len(predictions), MAX_SCORED_ROWS, 0) if adaptation is None else adaptation.task.target_rows
+    posterior = from_scores(calibration, probabilities[rows], source_cv, held_out.size)
+    if adaptation is not None:
+        posterior = Accounts.of(adaptation).combined(posterior)
+    elif shares is not None:
+        posterior = replace(posterior, probabilities=held_to(posterior.probabilities, shares))
+    return estimate(posterior, probabilities[rows], predictions[rows], costs)
 
 
 def reference(task: Task, shares: Array | None = None) -> Adaptation:

@@ -1,38 +1,46 @@
-"""From a model's probabilities alone to the chances that its classes are right."""
+"""From a model's probabilities alone to the chances of each class, and to the class shares of new rows."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import minimize, nnls
 from scipy.special import log_softmax, softmax
 
 from daframe.arrays import Array
+from daframe.probabilities import reweigh
 from daframe.stored import stored
 
 #: A model that claims certainty is read as giving the other classes this much.
 LEAST_PROBABILITY = 1e-4
 QUANTILES = np.linspace(0.025, 0.975, 20)
+#: Classes whose rows of the confusion matrix differ by much less than this can't be told apart by counting.
+SHARES_RIDGE = 0.25
+LEAST_SHARE = 1e-3
 
 
 @stored("calibration")
 @dataclass(frozen=True)
 class Calibration:
-    """Temperature scaling with a bias for each class, and the rows' probabilities that it was fitted on.
+    """Temperature scaling with a bias for each class, and a summary of the rows that it was fitted on.
 
     Attributes
     ----------
-    quantiles
-        Of each class's calibrated probability over those rows: `QUANTILES` × classes.
+    shares, quantiles
+        The classes' shares of those rows, and the `QUANTILES` of each one's calibrated probability.
+    confusion
+        For each true class, the shares of its rows that each class is the likeliest for, were all equally common.
     """
 
     sharpness: float
     biases: Array
+    shares: Array
     quantiles: Array
+    confusion: Array
 
     @classmethod
     def fit(cls, probabilities: Array, truth: Array) -> "Calibration":
         """`truth` is as for `expected_metrics`, in units of rows."""
-        logs, weights = _logs(probabilities), truth.sum(axis=1, keepdims=True)
+        logs, weights = log_of(probabilities), truth.sum(axis=1, keepdims=True)
         start = np.append(1.0, np.zeros(truth.shape[1]))
 
         def loss(parameters: Array) -> tuple[float, Array]:
@@ -43,17 +51,31 @@ class Calibration:
             return change @ change / 2 - np.sum(truth * fitted), gradient + change
 
         sharpness, *biases = minimize(loss, start, jac=True, method="L-BFGS-B").x
-        calibrated = softmax(sharpness * logs + biases, axis=1)
-        return cls(float(sharpness), np.array(biases), np.quantile(calibrated, QUANTILES, axis=0))
+        calibrated, shares = softmax(sharpness * logs + biases, axis=1), reweigh(truth.sum(axis=0))
+        confusion = reweigh(truth.T @ _likeliest(calibrated, shares))
+        return cls(float(sharpness), np.array(biases), shares, np.quantile(calibrated, QUANTILES, axis=0), confusion)
 
     def __call__(self, probabilities: Array) -> Array:
-        return softmax(self.sharpness * _logs(probabilities) + self.biases, axis=1)
+        return softmax(self.sharpness * log_of(probabilities) + self.biases, axis=1)
 
     def movement(self, probabilities: Array) -> float:
         """How much probability must move for these rows' to be distributed as the fitted rows' were, from 0 to 1."""
         moved = np.quantile(self(probabilities), QUANTILES, axis=0) - self.quantiles
         return float(np.abs(moved).mean(axis=0).sum() / 2)
 
+    def label_shift(self, probabilities: Array, prior: Array) -> Array:
+        """These rows' class shares if only those changed: black-box shift estimation, with a ridge towards `prior`.
 
-def _logs(probabilities: Array) -> Array:
+        It counts classes rather than averaging probabilities, as a shift that only lowers confidence moves no class.
+        """
+        counted = _likeliest(self(probabilities), self.shares).mean(axis=0)
+        design = np.vstack([self.confusion.T, SHARES_RIDGE * np.eye(len(prior))])
+        return reweigh(nnls(design, np.append(counted, SHARES_RIDGE * prior))[0] + LEAST_SHARE)
+
+
+def log_of(probabilities: Array) -> Array:
     return np.log(probabilities + LEAST_PROBABILITY)
+
+
+def _likeliest(probabilities: Array, shares: Array) -> Array:
+    return np.eye(len(shares))[(probabilities / shares).argmax(axis=1)]

@@ -15,7 +15,7 @@ from daframe.methods.adaptive.adaptation import Adaptation, RefinedVote, adapt
 from daframe.methods.adaptive.distillation import LAM, distil, pseudo_labelled
 from daframe.methods.adaptive.embedded_task import EmbeddedTask
 from daframe.methods.adaptive.estimate import estimate
-from daframe.methods.adaptive.posterior import from_adaptation, from_source
+from daframe.methods.adaptive.posterior import Accounts, accuracy, from_source
 from daframe.methods.adaptive.recipe import Recipe
 from daframe.methods.adaptive.similarity import Embedded
 from daframe.methods.base import SimilarityMethod
@@ -225,13 +225,12 @@ class AdaptiveClassifier(SimilarityMethod):
             posterior, self.sharpness_ = from_source(adaptation), 1.0
             scores = self._log_odds(adaptation.held_out.X[:, in_task_order])
         else:
-            posterior = from_adaptation(adaptation)
+            posterior = Accounts.of(adaptation).posterior()
             if self.predictor_ == "vote":
                 scores = self._log_odds(adaptation.refined[:n_unlabelled, in_task_order])
             else:
                 scores = self.model_.decision(embedded.target.rows.numbers[:n_unlabelled])
-            accuracy = posterior.probabilities[np.arange(n_unlabelled), decide(scores)].mean()
-            self.sharpness_ = _sharpness(scores, accuracy)
+            self.sharpness_ = _sharpness(scores, accuracy(posterior.probabilities, decide(scores)))
         self.estimate_ = estimate(posterior, softmax(self.sharpness_ * class_scores(scores), axis=1), decide(scores))
 
     def _scores(self, rows: Prepared) -> Array:
@@ -287,9 +286,9 @@ class AdaptiveClassifier(SimilarityMethod):
         return reweigh(read_shares(self.class_shares, task.classes, "class_shares") + 1e-9)
 
 
-def _sharpness(scores: Array, accuracy: float) -> float:
+def _sharpness(scores: Array, expected: float) -> float:
     """The factor on the scores that makes the mean probability of the predicted class equal the expected accuracy."""
-    return scale_scores(scores, lambda logs: abs(float(np.exp(logs.max(axis=1)).mean()) - accuracy))
+    return scale_scores(scores, lambda logs: abs(float(np.exp(logs.max(axis=1)).mean()) - expected))
 
 
 def _copies_found(n_rows: int, n_distinct: int) -> list[tuple[str, None, str]]:

@@ -1,15 +1,18 @@
 """A model's metrics on the target, estimated without its labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from daframe.arrays import Array
+from daframe.arrays import Array, sample_indices
 from daframe.errors import DaframeError
 from daframe.methods.adaptive.calibration import Calibration
 from daframe.methods.adaptive.expected import BY_CLASS, SPREADS, Expected, Interval, expected_metrics, interval
 from daframe.methods.adaptive.posterior import Posterior, from_scores
 from daframe.stored import stored
+
+#: The rows whose probabilities are read at most, where there are no features to fit.
+MAX_SCORED_ROWS = 20_000
 
 
 @stored("accuracy_estimate")
@@ -24,7 +27,7 @@ class AccuracyEstimate:
     agreement
         The share of the predictions that are made without adapting too.
     shares
-        The classes' shares of the target, as given or estimated.
+        The classes' shares of the target, as estimated.
     intervals
         Each metric's value, low and high; for F1, precision and recall, a row of them a class.
     calibration, doubt, source_size
@@ -66,8 +69,12 @@ class AccuracyEstimate:
         """
         if self.calibration is None:
             raise DaframeError("This model was saved without what an estimate for new rows needs. Fit it again.")
-        posterior = from_scores(self.calibration, probabilities, self.source_cv, self.source_size, self.doubt, drifted)
-        return estimate(posterior, probabilities, predictions)
+        rows = sample_indices(len(predictions), MAX_SCORED_ROWS, 0)
+        probabilities, predictions = probabilities[rows], predictions[rows]
+        posterior = from_scores(self.calibration, probabilities, self.source_cv, self.source_size, drifted)
+        return estimate(
+            replace(posterior, doubt=float(np.hypot(posterior.doubt, self.doubt))), probabilities, predictions
+        )
 
 
 def estimate(
@@ -79,8 +86,11 @@ def estimate(
     """
     truth, size = posterior.probabilities, posterior.size
     expected = expected_metrics(truth, probabilities, predictions)
-    intervals = {name: interval(each, SPREADS[name] * posterior.doubt, size) for name, each in expected.items()}
-    if len(posterior.shares) > 2:
+    intervals = {
+        name: interval(each, SPREADS[name] * posterior.doubt, size, posterior.upside * (-1 if name == "brier" else 1))
+        for name, each in expected.items()
+    }
+    if truth.shape[1] > 2:
         intervals["brier"] *= 2
     never_predicted = np.bincount(predictions, minlength=truth.shape[1]) == 0
     for name in BY_CLASS:
@@ -95,7 +105,7 @@ def estimate(
         high,
         posterior.source_cv,
         agreement,
-        posterior.shares,
+        truth.sum(axis=0) / truth.sum(),
         intervals,
         Calibration.fit(probabilities, truth),
         posterior.doubt,

@@ -7,15 +7,14 @@ import numpy as np
 from daframe.arrays import Array
 
 NORMAL_90 = 1.645
-#: For a doubt of 1, the half-width of each metric's interval before sampling noise, on the scale arcsin √x.
-#: `python benchmarks/estimate.py` fits them.
+#: The factor on the doubt that gives each metric's interval its coverage. `python benchmarks/estimate.py` fits them.
 SPREADS = {
     "accuracy": 1.0,
     "balanced_accuracy": 1.0,
     "auc": 1.0,
-    "f1": 1.5,
-    "precision": 1.5,
-    "recall": 1.5,
+    "f1": 1.3,
+    "precision": 2.4,
+    "recall": 1.3,
     "brier": 1.0,
 }
 BY_CLASS = ("f1", "precision", "recall")
@@ -54,16 +53,23 @@ def expected_metrics(truth: Array, probabilities: Array, predictions: Array) -> 
     }
 
 
-def interval(expected: Expected, spread: float, size: float) -> Array:
+def angle(proportion: Array | float) -> Array:
+    """arcsin √x: the scale on which a proportion's sampling noise doesn't depend on its value."""
+    return np.arcsin(np.sqrt(np.clip(proportion, 0, 1)))
+
+
+def interval(expected: Expected, spread: float, size: float, upside: float = 0.0) -> Array:
     """The value, low and high along the last axis, for a sample of `size` rows.
 
-    On the scale arcsin √x, a proportion's sampling noise doesn't depend on its value.
+    `spread` is the half-width before sampling noise, as an `angle`. An `upside` raises the high end or, if it is
+    negative, lowers the low one.
     """
     value, rows = np.clip(expected.value, 0, 1), size * np.asarray(expected.part)
     half = np.sqrt(spread**2 + NORMAL_90**2 / (4 * rows + 1e-9))
     # Anscombe's 3/8 keeps a small or faultless sample from looking certain.
-    angle = np.arcsin(np.sqrt((value * rows + 3 / 8) / (rows + 3 / 4)))
-    low, high = (np.sin(np.clip(angle + side * half, 0, np.pi / 2)) ** 2 for side in (-1, 1))
+    centre = angle((value * rows + 3 / 8) / (rows + 3 / 4))
+    ends = centre - half + min(upside, 0), centre + half + max(upside, 0)
+    low, high = (np.sin(np.clip(end, 0, np.pi / 2)) ** 2 for end in ends)
     return np.stack([value, np.minimum(low, value), np.maximum(high, value)], axis=-1)
 
 

@@ -1,12 +1,51 @@
 """What is believed of the target rows' classes, and how much there is to doubt it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import softmax
 
 from daframe.arrays import Array
 from daframe.methods.adaptive.adaptation import Adaptation
-from daframe.methods.adaptive.calibration import Calibration
+from daframe.methods.adaptive.calibration import Calibration, log_of
+from daframe.methods.adaptive.expected import angle
+from daframe.probabilities import fit_class_weights, fit_sharpness, reweigh
+
+#: With labelled target rows the refiners bring evidence of their own, and have at least this part of the posterior.
+LABELLED_PART = 0.5
+#: Where only a model's probabilities are known, the doubt for each unit of `Calibration.movement`.
+MOVEMENT = 0.6
+
+
+@dataclass(frozen=True)
+class Constants:
+    """What `python benchmarks/estimate.py` fits. The first three shape the posterior, and the others the doubt.
+
+    Attributes
+    ----------
+    label_shift
+        Under a shift, the part of the posterior that takes it for a change of the class shares.
+    overruled
+        The refiners' part falls to 1/e where they change this share of the vote's classes.
+    noise
+        The part that knows nothing of a row, for each unit of the voters' dissent.
+    unseen
+        The doubt without any sign of trouble, as a changed rule leaves no sign. It doubles under a shift.
+    ambiguity, change, dissent
+        The doubt for each unit of: the accuracy's dependence on whether the shares changed; its change from the
+        source's; and the voters' dissent from the final classes.
+    """
+
+    label_shift: float = 0.3
+    overruled: float = 0.125
+    noise: float = 0.5
+    unseen: float = 0.035
+    ambiguity: float = 0.55
+    change: float = 0.4
+    dissent: float = 0.2
+
+
+FITTED = Constants()
 
 
 @dataclass(frozen=True)
@@ -18,63 +57,165 @@ class Posterior:
     probabilities
         Of each row's true class, times the row's weight.
     doubt
-        Scales the part of an interval that more rows wouldn't narrow.
+        The part of the accuracy's half-interval that more rows wouldn't narrow, as an `angle`.
     source_cv, source_size
         The accuracy on held-out rows of the source, and their number.
     size
         The number of rows that has the sampling noise of those and the target's together.
     unadapted
         Each row's class without adapting, if anything was adapted.
+    upside
+        More doubt on the good side alone, as the refiners may be wholly right.
     """
 
     probabilities: Array
     doubt: float
-    shares: Array
     source_cv: float
     source_size: float
     size: float
     unadapted: Array | None = None
+    upside: float = 0.0
 
 
 def from_source(adaptation: Adaptation) -> Posterior:
     """The labels of the held-out source rows, for a model that has no target."""
     held_out, in_order = adaptation.held_out, np.argsort(adaptation.task.class_order)
     labels = (held_out.indicators * held_out.counts[:, None])[:, in_order]
-    return Posterior(labels, 0.0, adaptation.shares[in_order], _source_cv(adaptation), held_out.size, held_out.size)
+    return Posterior(labels, 0.0, _source_cv(adaptation), held_out.size, held_out.size)
 
 
-def from_adaptation(adaptation: Adaptation) -> Posterior:
-    """For the unlabelled rows of the adaptation's target sample."""
-    held_out, n, order = adaptation.held_out, len(adaptation.task.target_rows), adaptation.task.class_order
-    voted, best = adaptation.voted[:n], adaptation.refined[:n].argmax(axis=1)
-    if len(adaptation.task.y_labelled):
-        voted = (voted + adaptation.refined[:n]) / 2
-    confidence, backing = voted.max(axis=1).mean(), voted[np.arange(n), best].mean()
-    part = (confidence - backing) / (1 - backing + 1e-12)
-    believed = part * np.eye(len(order))[best] + (1 - part) * voted
-    unadapted = adaptation.unadapted[:n].argmax(axis=1)
-    doubt = np.mean(unadapted != best) + abs(held_out.mean(held_out.X.max(axis=1)) - confidence)
-    if adaptation.shifted:
-        doubt += adaptation.model.vote.weights @ (adaptation.ballots[:, :n].argmax(axis=2) != best).mean(axis=1)
-    in_order, size = np.argsort(order), 1 / (1 / held_out.size + 1 / n)
-    return Posterior(
-        believed[:, in_order],
-        0.22 * float(np.sqrt(doubt)),
-        adaptation.shares[in_order],
-        _source_cv(adaptation),
-        held_out.size,
-        size,
-        order[unadapted],
-    )
+@dataclass(frozen=True)
+class Accounts:
+    """What the target rows' classes would be under each account of the shift, and the signs that weigh those.
+
+    Attributes
+    ----------
+    voted, shares_changed, refined
+        The calibrated vote; the same with the shares of a pure label shift; and after the refiners, if any apply.
+    final
+        Each row's class after the refiners.
+    vote_dissent, final_dissent
+        The weighted share of the voters' classes that differ from the vote's, and from the final ones.
+    unaligned
+        The part of the vote that takes the rows as they are.
+    """
+
+    voted: Array
+    shares_changed: Array
+    refined: Array | None
+    final: Array
+    unadapted: Array
+    vote_dissent: float
+    final_dissent: float
+    unaligned: float
+    shifted: bool
+    shares_known: bool
+    labelled: bool
+    source_cv: float
+    source_size: float
+
+    @classmethod
+    def of(cls, adaptation: Adaptation) -> "Accounts":
+        """For the unlabelled rows of the adaptation's target sample."""
+        task, held_out = adaptation.task, adaptation.held_out
+        n, in_order = len(task.target_rows), np.argsort(task.class_order)
+        # A mean of several learners' probabilities is less confident than it could be.
+        sharpness = fit_sharpness(log_of(held_out.X), held_out.y, held_out.counts)
+        voted, refined = (softmax(sharpness * log_of(p[:n]), axis=1) for p in (adaptation.voted, adaptation.refined))
+        shares_changed = voted
+        if adaptation.shifted and task.shares is None:
+            calibration = Calibration.fit(held_out.X, held_out.indicators * held_out.counts[:, None])
+            shares_changed = held_to(voted, calibration.label_shift(adaptation.unadapted[:n], voted.mean(axis=0)))
+        ballots, final = adaptation.ballots[:, :n].argmax(axis=2), refined.argmax(axis=1)
+        vote_dissent, final_dissent = (
+            float(adaptation.model.vote.weights @ (ballots != classes).mean(axis=1)) if adaptation.shifted else 0.0
+            for classes in (voted.argmax(axis=1), final)
+        )
+        return cls(
+            voted[:, in_order],
+            shares_changed[:, in_order],
+            refined[:, in_order] if adaptation.model.refiners else None,
+            task.class_order[final],
+            task.class_order[adaptation.unadapted[:n].argmax(axis=1)],
+            vote_dissent,
+            final_dissent,
+            sum(voter.weight for voter in adaptation.model.vote.voters if voter.aligner is None),
+            adaptation.shifted,
+            task.shares is not None,
+            len(task.y_labelled) > 0,
+            _source_cv(adaptation),
+            held_out.size,
+        )
+
+    def posterior(self, constants: Constants = FITTED) -> Posterior:
+        believed, upside = _mixed(self.voted, self.shares_changed, constants.label_shift), 0.0
+        if self.refined is not None:
+            # Propagation always ends confident. That is evidence only where the vote already follows the clusters.
+            overruled = np.mean(self.voted.argmax(axis=1) != self.final)
+            part = max(np.exp(-((overruled / constants.overruled) ** 2)), LABELLED_PART * self.labelled)
+            believed = _mixed(believed, self.refined, part)
+            upside = part * _gap(believed, self.refined, self.final)
+        believed = _mixed(believed, believed.mean(axis=0), 1 - np.exp(-constants.noise * self.vote_dissent))
+        doubt = (
+            constants.unseen * (2 if self.shifted else 1)
+            + constants.ambiguity * _gap(self.voted, self.shares_changed, self.final)
+            + constants.change * abs(angle(accuracy(believed, self.final)) - angle(self.source_cv))
+            + constants.dissent * self.final_dissent
+        )
+        size = _joint_size(self.source_size, len(believed))
+        return Posterior(believed, float(doubt), self.source_cv, self.source_size, size, self.unadapted, upside)
+
+    def combined(self, own: Posterior, constants: Constants = FITTED) -> Posterior:
+        """A classifier's own posterior, averaged with that of a vote that was fitted to its held-out rows.
+
+        The classifier learnt from more rows, and the vote knows of the shift. As far as the vote holds that the
+        measurements moved, the classifier's probabilities say nothing.
+        """
+        voted, believed = self.posterior(constants), own.probabilities
+        if self.shares_known or not self.shifted:
+            believed = held_to(believed, voted.probabilities.mean(axis=0))
+        return replace(own, probabilities=_mixed(voted.probabilities, believed, self.unaligned / 2), doubt=voted.doubt)
 
 
 def from_scores(
-    calibration: Calibration, probabilities: Array, source_cv: float, source_size: float, doubt: float, drifted: bool
+    calibration: Calibration,
+    probabilities: Array,
+    source_cv: float,
+    source_size: float,
+    shifted: bool = True,
+    constants: Constants = FITTED,
 ) -> Posterior:
-    """From a model's calibrated probabilities alone. `doubt` is that of the rows that it was calibrated on."""
-    believed, size = calibration(probabilities), 1 / (1 / source_size + 1 / len(probabilities))
-    doubt = float(np.hypot(doubt, calibration.movement(probabilities) + 0.05 * drifted))
-    return Posterior(believed, doubt, believed.mean(axis=0), source_cv, source_size, size)
+    """From a model's probabilities alone. `shifted` is false if the rows are known to be like the calibration's."""
+    believed, doubt = calibration(probabilities), 0.0
+    if shifted:
+        shares_changed = held_to(believed, calibration.label_shift(probabilities, believed.mean(axis=0)))
+        doubt = (
+            2 * constants.unseen
+            + constants.ambiguity * _gap(believed, shares_changed, believed.argmax(axis=1))
+            + MOVEMENT * calibration.movement(probabilities)
+        )
+        believed = _mixed(believed, shares_changed, constants.label_shift)
+    return Posterior(believed, doubt, source_cv, source_size, _joint_size(source_size, len(believed)))
+
+
+def accuracy(believed: Array, classes: Array) -> float:
+    return float(believed[np.arange(len(classes)), classes].mean())
+
+
+def held_to(probabilities: Array, shares: Array) -> Array:
+    return reweigh(probabilities, fit_class_weights(probabilities, shares))
+
+
+def _mixed(first: Array, second: Array, part: float) -> Array:
+    return (1 - part) * first + part * second
+
+
+def _gap(first: Array, second: Array, classes: Array) -> float:
+    return float(abs(angle(accuracy(first, classes)) - angle(accuracy(second, classes))))
+
+
+def _joint_size(source_size: float, target_size: int) -> float:
+    return 1 / (1 / source_size + 1 / target_size)
 
 
 def _source_cv(adaptation: Adaptation) -> float:
