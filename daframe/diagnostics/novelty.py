@@ -1,0 +1,70 @@
+"""Which rows are unlike every class of the source."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.cluster import KMeans
+
+from daframe.arrays import Array, Matrix, sample_rows, squared_distances, stack
+from daframe.diagnostics.projection import PrincipalDirections
+from daframe.samples import LabelledRows
+from daframe.stored import stored
+
+MAX_ROWS = 1000
+DIRECTIONS = 16
+MAX_CENTRES, ROWS_PER_CENTRE = 32, 25
+#: The source's reach is the distance from a class's centres within which this share of its rows lie.
+REACHED = 0.98
+#: A novel row is this many times farther than that.
+MARGIN = 1.25
+#: The target's nearest rows, this share of them, show how much farther the shift alone takes a row.
+ORDINARY = 0.25
+#: With fewer rows in a domain, nothing is known of how far rows lie.
+MIN_ROWS = 50
+
+
+@stored("novelty")
+@dataclass(frozen=True)
+class Novelty:
+    """A few centres for each class, along the main directions of both domains, and how far from all a novel row is.
+
+    A shift of the whole target, such as another topic, moves the limit too: only rows that stand apart from the
+    target's other rows are novel.
+    """
+
+    projection: PrincipalDirections
+    centres: Array
+    limit: float
+
+    @classmethod
+    def fit(cls, X: Matrix, y: Array, X_target: Matrix, seed: int = 0) -> "Novelty | None":
+        """`y` holds class indices. None if the rows are too few, or too alike, to tell."""
+        if min(len(y), X_target.shape[0]) < MIN_ROWS:
+            return None
+        y = np.unique(y, return_inverse=True)[1]
+        drawn = LabelledRows(X, y, np.ones(len(y))).draw(MAX_ROWS, seed)
+        X, y, X_target = X[drawn], y[drawn], sample_rows(X_target, MAX_ROWS, seed)
+        projection = PrincipalDirections.fit(stack([X, X_target]), DIRECTIONS)
+        source, target = projection(X), projection(X_target)
+        if not source.shape[1]:
+            return None
+        most = max(1, MAX_CENTRES // (y.max() + 1))
+        centres = np.vstack([_centres(source[y == k], most, seed) for k in range(y.max() + 1)])
+        own, other = _distances(source, centres), _distances(target, centres)
+        if (typical := np.quantile(own, ORDINARY)) <= 1e-6 * source.std():
+            return None
+        stretch = max(1.0, np.quantile(other, ORDINARY) / typical)
+        return cls(projection, centres, float(MARGIN * stretch * np.quantile(own, REACHED)))
+
+    def __call__(self, X: Matrix) -> Array:
+        """Whether each row is novel."""
+        return _distances(self.projection(X), self.centres) > self.limit
+
+
+def _centres(rows: Array, most: int, seed: int) -> Array:
+    count = np.clip(len(np.unique(rows, axis=0)) // ROWS_PER_CENTRE, 1, most)
+    return KMeans(count, n_init=1, max_iter=10, random_state=seed).fit(rows).cluster_centers_
+
+
+def _distances(rows: Array, centres: Array) -> Array:
+    return np.sqrt(squared_distances(rows, centres).min(axis=1))
