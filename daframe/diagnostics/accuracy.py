@@ -77,9 +77,11 @@ def estimate_classifier(
     shares, costs
         As for `estimate_accuracy`.
     """
-    calibration = Calibration.fit(held_out.X, held_out.indicators * held_out.counts[:, None])
+    labels = np.eye(probabilities.shape[1])[held_out.y] * held_out.counts[:, None]
+    calibration = Calibration.fit(held_out.X, labels)
     source_cv = float(held_out.mean(held_out.X.argmax(axis=1) == held_out.y))
-    adaptation = None if task is None else reference(task, shares)
+    # A vote can't learn a class that no held-out row has.
+    adaptation = reference(task, shares) if task is not None and labels.any(axis=0).all() else None
     rows = sample_indices(len(predictions), MAX_SCORED_ROWS, 0) if adaptation is None else adaptation.task.target_rows
     posterior = from_scores(calibration, probabilities[rows], source_cv, held_out.size)
     if adaptation is not None:

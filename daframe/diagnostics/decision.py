@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import softmax
 
 from daframe.arrays import Array, Rows
+from daframe.diagnostics.novelty import Novelty
 from daframe.probabilities import class_scores, fit_class_weights, fit_sharpness, reweigh
 from daframe.stored import stored
 
@@ -36,12 +37,18 @@ class Decision:
         For each class, the cost of missing one of its rows. The class of least expected cost is predicted.
     unsure_below
         A row is unsure if its predicted class has a lower probability than this.
+    weighs_unsure
+        Whether that probability is first weighted by the costs, so that the unsure rows are those near the threshold.
+    novelty
+        The rows that it finds unlike every class are unsure too.
     """
 
     sharpness: float | None = None
     class_weights: Array | None = None
     costs: Array | None = None
     unsure_below: float = UNSURE_BELOW
+    weighs_unsure: bool = True
+    novelty: Novelty | None = None
 
     def probabilities(self, method: Any, X: Rows) -> Array:
         if self.sharpness is None:
@@ -53,6 +60,14 @@ class Decision:
     def gains(self, probabilities: Array) -> Array:
         """What predicting each class is expected to save."""
         return probabilities if self.costs is None else probabilities * self.costs
+
+    def weighted(self, probabilities: Array) -> Array:
+        """The probabilities that `unsure_below` is compared with."""
+        return reweigh(probabilities, self.costs) if self.weighs_unsure and self.costs is not None else probabilities
+
+    def unsure(self, probabilities: Array, chosen: Array) -> Array:
+        """Whether each row is near enough to getting another class than the `chosen` one."""
+        return self.weighted(probabilities)[np.arange(len(chosen)), chosen] < self.unsure_below
 
     @property
     def adjusted(self) -> bool:
@@ -68,8 +83,11 @@ class Decision:
             chosen = np.searchsorted(classes, method.predict(X))
         # Rounded, so that the last digits of a product, which depend on the batch, don't reach the output.
         probabilities = probabilities.round(6)
+        unsure = self.unsure(probabilities, chosen)
+        if self.novelty is not None:
+            unsure |= self.novelty(method.readable(X).numbers)
         return pd.DataFrame(
             {"prediction": classes[chosen]}
             | {f"probability_{name}": column for name, column in zip(classes, probabilities.T, strict=True)}
-            | {"unsure": probabilities[np.arange(len(chosen)), chosen] < self.unsure_below}
+            | {"unsure": unsure}
         )

@@ -14,9 +14,9 @@ MAX_ROWS = 1000
 DIRECTIONS = 16
 MAX_CENTRES, ROWS_PER_CENTRE = 32, 25
 #: The source's reach is the distance from a class's centres within which this share of its rows lie.
-REACHED = 0.98
-#: A novel row is this many times farther than that.
-MARGIN = 1.25
+REACHED = 0.99
+#: In no direction do a class's rows count as varying less than this share of what they do in the mean direction.
+LEAST_VARIANCE = 0.1
 #: The target's nearest rows, this share of them, show how much farther the shift alone takes a row.
 ORDINARY = 0.25
 #: With fewer rows in a domain, nothing is known of how far rows lie.
@@ -28,11 +28,13 @@ MIN_ROWS = 50
 class Novelty:
     """A few centres for each class, along the main directions of both domains, and how far from all a novel row is.
 
+    Distances are Mahalanobis's, for the source rows' spread around their centres.
     A shift of the whole target, such as another topic, moves the limit too: only rows that stand apart from the
     target's other rows are novel.
     """
 
     projection: PrincipalDirections
+    whitening: Array
     centres: Array
     limit: float
 
@@ -50,15 +52,19 @@ class Novelty:
             return None
         most = max(1, MAX_CENTRES // (y.max() + 1))
         centres = np.vstack([_centres(source[y == k], most, seed) for k in range(y.max() + 1)])
-        own, other = _distances(source, centres), _distances(target, centres)
-        if (typical := np.quantile(own, ORDINARY)) <= 1e-6 * source.std():
+        residuals = source - centres[squared_distances(source, centres).argmin(axis=1)]
+        if np.quantile(abs(residuals).max(axis=1), ORDINARY) <= 1e-6 * source.std():
             return None
-        stretch = max(1.0, np.quantile(other, ORDINARY) / typical)
-        return cls(projection, centres, float(MARGIN * stretch * np.quantile(own, REACHED)))
+        variances, axes = np.linalg.eigh(residuals.T @ residuals / len(residuals))
+        whitening = axes / np.sqrt(variances + LEAST_VARIANCE * variances.mean())
+        centres = centres @ whitening
+        own, other = _distances(source @ whitening, centres), _distances(target @ whitening, centres)
+        stretch = max(1.0, np.quantile(other, ORDINARY) / np.quantile(own, ORDINARY))
+        return cls(projection, whitening, centres, float(stretch * np.quantile(own, REACHED)))
 
     def __call__(self, X: Matrix) -> Array:
         """Whether each row is novel."""
-        return _distances(self.projection(X), self.centres) > self.limit
+        return _distances(self.projection(X) @ self.whitening, self.centres) > self.limit
 
 
 def _centres(rows: Array, most: int, seed: int) -> Array:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from daframe.diagnostics.findings import Finding, column_name, named
+from daframe.methods.adaptive.expected import Interval
 
 UNRELIABLE, CAREFUL, SOUND = range(3)
 HEADLINES = {UNRELIABLE: "Don't rely on this.", CAREFUL: "Use with care.", SOUND: "This looks sound."}
@@ -38,7 +39,6 @@ _SERIOUS = {
 #: The findings that make an estimate void, and whose own text says why.
 _VOIDING = ("training_rows", "unconverted_units")
 
-Interval = tuple[float, float, float]
 Reason = tuple[int, str]
 
 
@@ -203,7 +203,7 @@ def _doubts(evidence: Evidence) -> list[str]:
     if evidence.novel >= FLAW_SHARE:
         doubts.append(
             f"{evidence.novel:.0%} of the target's rows are unlike every class of the source and unlike the target's "
-            "other rows: they may be of a new class, and are flagged unsure."
+            "other rows: they may be of a new class."
         )
     flaws = dict.fromkeys(
         _FLAWS[kind] for kind, share, _ in evidence.findings if kind in _FLAWS and share >= FLAW_SHARE

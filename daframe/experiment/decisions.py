@@ -10,6 +10,7 @@ from daframe import registry
 from daframe.arrays import Array, sample_indices
 from daframe.datasets import Domains
 from daframe.diagnostics.decision import Decision, fit_unsure_below
+from daframe.diagnostics.novelty import Novelty
 from daframe.errors import DaframeError
 from daframe.experiment.context import Run
 from daframe.experiment.positive import positive_index
@@ -77,12 +78,17 @@ def fit(config: Mapping[str, Any], method: Method, task: Task) -> Decision:
     shares, costs, unsure_below = read(config, task.classes)
     target = task.target
     sample = target[sample_indices(target.shape[0], MAX_ROWS, task.seed)]
-    decision = Decision(_sharpness(method, task), costs=costs)
+    decision = Decision(_sharpness(method, task), costs=costs, novelty=_novelty(task))
     if shares is not None:
         decision = replace(decision, class_weights=fit_class_weights(decision.probabilities(method, sample), shares))
     if unsure_below is None:
-        unsure_below = fit_unsure_below(decision.probabilities(method, sample))
+        unsure_below = fit_unsure_below(decision.weighted(decision.probabilities(method, sample)))
     return replace(decision, unsure_below=unsure_below)
+
+
+def _novelty(task: Task) -> Novelty | None:
+    labelled = task.pooled()
+    return Novelty.fit(labelled.X, labelled.y, task.X_target, task.seed)
 
 
 def _describe(decision: Decision, classes: Array, positive: int | None) -> list[str]:
@@ -104,10 +110,16 @@ def evaluate(run: Run) -> None:
         result.texts["decision"] = " ".join(said)
     unsure = run.predictions["unsure"].to_numpy(bool)
     result.log("unsure/share", unsure.mean())
-    result.texts["unsure/share"] = (
-        f"In predictions.csv, {unsure.sum():,} of {len(unsure):,} rows are flagged unsure: their predicted class has a "
-        f"probability below {run.decision.unsure_below:.0%}."
-    )
+    decision, where = run.decision, "In predictions.csv, " if "dataset" in run.config else ""
+    why = f"their predicted class has a probability below {decision.unsure_below:.0%}"
+    if decision.costs is not None:
+        why = f"they are near the threshold, as {why} once weighted by the costs"
+    if decision.novelty is not None:
+        novel = decision.novelty(run.task.X_target)
+        result.log("unsure/novel", novel.mean())
+        if novel.any():
+            why += f" or, for {novel.sum():,}, they are unlike every class of the source"
+    result.texts["unsure/share"] = f"{where}{unsure.sum():,} of {len(unsure):,} rows are flagged unsure: {why}."
     if (labels := run.y_target) is not None:
         for name, rows in (("sure", ~unsure), ("unsure", unsure)):
             if (scored := rows & (labels != NO_LABEL)).any():

@@ -18,13 +18,13 @@ from daframe.task import Task
 
 def fit(config: Mapping[str, Any], predictor: Predictor, task: Task, decided: pd.DataFrame) -> AccuracyEstimate:
     """The estimate for what the predictor decided on the task's target."""
-    own, decision = getattr(predictor.method, "estimate_", None), predictor.decision or Decision()
+    found, decision = getattr(predictor.method, "estimate_", None), predictor.decision or Decision()
     # Costs or known shares change the predictions after the method has estimated the accuracy of its own.
-    if isinstance(own, AccuracyEstimate) and not decision.adjusted:
-        return own
-    probabilities = decided[[f"probability_{name}" for name in task.classes]].to_numpy(float)
-    predicted = encode_as(decided["prediction"], task.classes)
-    return estimate_accuracy(task, predicted, decisions.given_shares(config, task), probabilities, decision.costs)
+    if not isinstance(found, AccuracyEstimate) or decision.adjusted:
+        probabilities = decided[[f"probability_{name}" for name in task.classes]].to_numpy(float)
+        predicted = encode_as(decided["prediction"], task.classes)
+        found = estimate_accuracy(task, predicted, decisions.given_shares(config, task), probabilities, decision.costs)
+    return found if decision.novelty is None else found.with_novel_rows(decision.novelty(task.X_target).mean())
 
 
 def evaluate(run: Run) -> None:

@@ -58,5 +58,11 @@ def test_costs_pick_the_class_of_least_expected_cost_row_by_row():
     found, chances = decision.apply(Scores(), X), softmax(2 * X, axis=1)
     best = (chances @ (costs[:, None] * (1 - np.eye(3)))).argmin(axis=1)
     assert list(found["prediction"]) == list(Scores.classes_[best])
-    assert list(found["unsure"]) == list(chances[np.arange(100), best] < 0.6)
+    assert list(found["unsure"]) == list((chances * costs).max(axis=1) / (chances @ costs) < 0.6)
     assert decision.apply(Scores(), X[7:8]).iloc[0].equals(found.iloc[7])
+
+
+def test_with_a_threshold_the_unsure_rows_are_those_on_both_sides_of_it():
+    chance = np.array([0.01, 0.08, 0.12, 0.3, 0.9])
+    found = Decision(1.0, costs=np.array([0.1, 0.9]))
+    assert list(found.unsure(np.column_stack([1 - chance, chance]), (chance > 0.1).astype(int))) == [0, 1, 1, 0, 0]

@@ -14,7 +14,7 @@ def test_every_method_gets_an_estimate(tmp_path, method):
     assert metrics["accuracy/target"] <= metrics["accuracy/target_estimate_high"]
     assert metrics["accuracy/source_cv"] > 0.98
     assert metrics["accuracy/constant_estimate"] == pytest.approx(0.5, abs=0.08)
-    assert (metrics["agreement/no_adaptation"] > 0.95) == (method == "source_only")
+    assert metrics["agreement/no_adaptation"] < 0.95
 
 
 def test_the_estimate_is_of_the_predictions_that_are_delivered(tmp_path):

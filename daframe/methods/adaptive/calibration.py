@@ -7,11 +7,9 @@ from scipy.optimize import minimize, nnls
 from scipy.special import log_softmax, softmax
 
 from daframe.arrays import Array
-from daframe.probabilities import reweigh
+from daframe.probabilities import FLOOR, reweigh
 from daframe.stored import stored
 
-#: A model that claims certainty is read as giving the other classes this much.
-LEAST_PROBABILITY = 1e-4
 QUANTILES = np.linspace(0.025, 0.975, 20)
 #: Classes whose rows of the confusion matrix differ by much less than this can't be told apart by counting.
 SHARES_RIDGE = 0.25
@@ -25,6 +23,9 @@ class Calibration:
 
     Attributes
     ----------
+    floor
+        Added to each probability. A model that counts votes, or whose output was rounded, has zeros for less than its
+        least other value.
     shares, quantiles
         The classes' shares of those rows, and the `QUANTILES` of each one's calibrated probability.
     confusion
@@ -33,6 +34,7 @@ class Calibration:
 
     sharpness: float
     biases: Array
+    floor: float
     shares: Array
     quantiles: Array
     confusion: Array
@@ -40,7 +42,8 @@ class Calibration:
     @classmethod
     def fit(cls, probabilities: Array, truth: Array) -> "Calibration":
         """`truth` is as for `expected_metrics`, in units of rows."""
-        logs, weights = log_of(probabilities), truth.sum(axis=1, keepdims=True)
+        floor = max(FLOOR, float(probabilities[probabilities > 0].min()) / 2)
+        logs, weights = np.log(probabilities + floor), truth.sum(axis=1, keepdims=True)
         start = np.append(1.0, np.zeros(truth.shape[1]))
 
         def loss(parameters: Array) -> tuple[float, Array]:
@@ -53,10 +56,11 @@ class Calibration:
         sharpness, *biases = minimize(loss, start, jac=True, method="L-BFGS-B").x
         calibrated, shares = softmax(sharpness * logs + biases, axis=1), reweigh(truth.sum(axis=0))
         confusion = reweigh(truth.T @ _likeliest(calibrated, shares))
-        return cls(float(sharpness), np.array(biases), shares, np.quantile(calibrated, QUANTILES, axis=0), confusion)
+        quantiles = np.quantile(calibrated, QUANTILES, axis=0)
+        return cls(float(sharpness), np.array(biases), floor, shares, quantiles, confusion)
 
     def __call__(self, probabilities: Array) -> Array:
-        return softmax(self.sharpness * log_of(probabilities) + self.biases, axis=1)
+        return softmax(self.sharpness * np.log(probabilities + self.floor) + self.biases, axis=1)
 
     def movement(self, probabilities: Array) -> float:
         """How much probability must move for these rows' to be distributed as the fitted rows' were, from 0 to 1."""
@@ -71,10 +75,6 @@ class Calibration:
         counted = _likeliest(self(probabilities), self.shares).mean(axis=0)
         design = np.vstack([self.confusion.T, SHARES_RIDGE * np.eye(len(prior))])
         return reweigh(nnls(design, np.append(counted, SHARES_RIDGE * prior))[0] + LEAST_SHARE)
-
-
-def log_of(probabilities: Array) -> Array:
-    return np.log(probabilities + LEAST_PROBABILITY)
 
 
 def _likeliest(probabilities: Array, shares: Array) -> Array:

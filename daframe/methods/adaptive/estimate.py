@@ -7,7 +7,15 @@ import numpy as np
 from daframe.arrays import Array, sample_indices
 from daframe.errors import DaframeError
 from daframe.methods.adaptive.calibration import Calibration
-from daframe.methods.adaptive.expected import BY_CLASS, SPREADS, Expected, Interval, expected_metrics, interval
+from daframe.methods.adaptive.expected import (
+    BY_CLASS,
+    SPREADS,
+    WITHIN_CLASSES,
+    Expected,
+    Interval,
+    expected_metrics,
+    interval,
+)
 from daframe.methods.adaptive.posterior import Posterior, from_scores
 from daframe.stored import stored
 
@@ -62,6 +70,14 @@ class AccuracyEstimate:
             found[name] = tuple(values.tolist())
         return found
 
+    def with_novel_rows(self, share: float) -> "AccuracyEstimate":
+        """With an accuracy whose interval allows that this share of the rows is of a class that the model lacks."""
+        if self.intervals is None:
+            return self
+        low = self.value - float(np.hypot(self.value - self.low, share * self.value))
+        accuracy = np.array([self.value, max(0.0, low), self.high])
+        return replace(self, low=float(accuracy[1]), intervals=self.intervals | {"accuracy": accuracy})
+
     def on_new_rows(self, probabilities: Array, predictions: Array, drifted: bool = False) -> "AccuracyEstimate":
         """The estimate for later rows, from the same model's probabilities of them and its class indices.
 
@@ -86,10 +102,11 @@ def estimate(
     """
     truth, size = posterior.probabilities, posterior.size
     expected = expected_metrics(truth, probabilities, predictions)
-    intervals = {
-        name: interval(each, SPREADS[name] * posterior.doubt, size, posterior.upside * (-1 if name == "brier" else 1))
-        for name, each in expected.items()
-    }
+    intervals = {}
+    for name, each in expected.items():
+        doubt = posterior.doubt - (posterior.shares_doubt if name in WITHIN_CLASSES else 0)
+        upside = -posterior.upside if name == "brier" else posterior.upside
+        intervals[name] = interval(each, SPREADS[name] * doubt, size, upside)
     if truth.shape[1] > 2:
         intervals["brier"] *= 2
     never_predicted = np.bincount(predictions, minlength=truth.shape[1]) == 0
@@ -118,4 +135,4 @@ def _cost(recall: Expected, costs: Array, doubt: float, size: float) -> Array:
     at_stake = costs * recall.part
     total = at_stake.sum() + 1e-12
     error = Expected(at_stake @ (1 - recall.value) / total, total**2 / (at_stake @ costs + 1e-24))
-    return total * interval(error, SPREADS["balanced_accuracy"] * doubt, size)
+    return total * interval(error, SPREADS["accuracy"] * doubt, size)

@@ -7,10 +7,12 @@ from scipy.special import softmax
 
 from daframe.arrays import Array
 from daframe.methods.adaptive.adaptation import Adaptation
-from daframe.methods.adaptive.calibration import Calibration, log_of
+from daframe.methods.adaptive.calibration import Calibration
 from daframe.methods.adaptive.expected import angle
 from daframe.probabilities import fit_class_weights, fit_sharpness, reweigh
 
+#: A vote that claims certainty is read as giving the other classes this much.
+LEAST_PROBABILITY = 1e-4
 #: With labelled target rows the refiners bring evidence of their own, and have at least this part of the posterior.
 LABELLED_PART = 0.5
 #: Where only a model's probabilities are known, the doubt for each unit of `Calibration.movement`.
@@ -66,6 +68,8 @@ class Posterior:
         Each row's class without adapting, if anything was adapted.
     upside
         More doubt on the good side alone, as the refiners may be wholly right.
+    shares_doubt
+        The part of the doubt that is about the class shares, which some metrics don't depend on.
     """
 
     probabilities: Array
@@ -75,6 +79,7 @@ class Posterior:
     size: float
     unadapted: Array | None = None
     upside: float = 0.0
+    shares_doubt: float = 0.0
 
 
 def from_source(adaptation: Adaptation) -> Posterior:
@@ -120,12 +125,15 @@ class Accounts:
         task, held_out = adaptation.task, adaptation.held_out
         n, in_order = len(task.target_rows), np.argsort(task.class_order)
         # A mean of several learners' probabilities is less confident than it could be.
-        sharpness = fit_sharpness(log_of(held_out.X), held_out.y, held_out.counts)
-        voted, refined = (softmax(sharpness * log_of(p[:n]), axis=1) for p in (adaptation.voted, adaptation.refined))
-        shares_changed = voted
+        sharpness = fit_sharpness(_log(held_out.X), held_out.y, held_out.counts)
+        voted, refined = (softmax(sharpness * _log(p[:n]), axis=1) for p in (adaptation.voted, adaptation.refined))
+        shares_changed, voters = voted, adaptation.model.vote.voters
+        unaligned = sum(voter.weight for voter in voters if voter.aligner is None)
         if adaptation.shifted and task.shares is None:
             calibration = Calibration.fit(held_out.X, held_out.indicators * held_out.counts[:, None])
-            shares_changed = held_to(voted, calibration.label_shift(adaptation.unadapted[:n], voted.mean(axis=0)))
+            shares = calibration.label_shift(adaptation.unadapted[:n], voted.mean(axis=0))
+            # Where the measurements moved, the classes of the rows as they are say nothing of the shares.
+            shares_changed = _mixed(voted, held_to(voted, shares), unaligned)
         ballots, final = adaptation.ballots[:, :n].argmax(axis=2), refined.argmax(axis=1)
         vote_dissent, final_dissent = (
             float(adaptation.model.vote.weights @ (ballots != classes).mean(axis=1)) if adaptation.shifted else 0.0
@@ -139,7 +147,7 @@ class Accounts:
             task.class_order[adaptation.unadapted[:n].argmax(axis=1)],
             vote_dissent,
             final_dissent,
-            sum(voter.weight for voter in adaptation.model.vote.voters if voter.aligner is None),
+            unaligned,
             adaptation.shifted,
             task.shares is not None,
             len(task.y_labelled) > 0,
@@ -156,14 +164,17 @@ class Accounts:
             believed = _mixed(believed, self.refined, part)
             upside = part * _gap(believed, self.refined, self.final)
         believed = _mixed(believed, believed.mean(axis=0), 1 - np.exp(-constants.noise * self.vote_dissent))
+        shares_doubt = constants.ambiguity * _gap(self.voted, self.shares_changed, self.final)
         doubt = (
             constants.unseen * (2 if self.shifted else 1)
-            + constants.ambiguity * _gap(self.voted, self.shares_changed, self.final)
+            + shares_doubt
             + constants.change * abs(angle(accuracy(believed, self.final)) - angle(self.source_cv))
             + constants.dissent * self.final_dissent
         )
         size = _joint_size(self.source_size, len(believed))
-        return Posterior(believed, float(doubt), self.source_cv, self.source_size, size, self.unadapted, upside)
+        return Posterior(
+            believed, float(doubt), self.source_cv, self.source_size, size, self.unadapted, upside, shares_doubt
+        )
 
     def combined(self, own: Posterior, constants: Constants = FITTED) -> Posterior:
         """A classifier's own posterior, averaged with that of a vote that was fitted to its held-out rows.
@@ -174,7 +185,8 @@ class Accounts:
         voted, believed = self.posterior(constants), own.probabilities
         if self.shares_known or not self.shifted:
             believed = held_to(believed, voted.probabilities.mean(axis=0))
-        return replace(own, probabilities=_mixed(voted.probabilities, believed, self.unaligned / 2), doubt=voted.doubt)
+        believed = _mixed(voted.probabilities, believed, self.unaligned / 2)
+        return replace(own, probabilities=believed, doubt=voted.doubt, shares_doubt=voted.shares_doubt)
 
 
 def from_scores(
@@ -186,16 +198,14 @@ def from_scores(
     constants: Constants = FITTED,
 ) -> Posterior:
     """From a model's probabilities alone. `shifted` is false if the rows are known to be like the calibration's."""
-    believed, doubt = calibration(probabilities), 0.0
+    believed, doubt, shares_doubt = calibration(probabilities), 0.0, 0.0
     if shifted:
         shares_changed = held_to(believed, calibration.label_shift(probabilities, believed.mean(axis=0)))
-        doubt = (
-            2 * constants.unseen
-            + constants.ambiguity * _gap(believed, shares_changed, believed.argmax(axis=1))
-            + MOVEMENT * calibration.movement(probabilities)
-        )
+        shares_doubt = constants.ambiguity * _gap(believed, shares_changed, believed.argmax(axis=1))
+        doubt = 2 * constants.unseen + shares_doubt + MOVEMENT * calibration.movement(probabilities)
         believed = _mixed(believed, shares_changed, constants.label_shift)
-    return Posterior(believed, doubt, source_cv, source_size, _joint_size(source_size, len(believed)))
+    size = _joint_size(source_size, len(believed))
+    return Posterior(believed, doubt, source_cv, source_size, size, shares_doubt=shares_doubt)
 
 
 def accuracy(believed: Array, classes: Array) -> float:
@@ -204,6 +214,10 @@ def accuracy(believed: Array, classes: Array) -> float:
 
 def held_to(probabilities: Array, shares: Array) -> Array:
     return reweigh(probabilities, fit_class_weights(probabilities, shares))
+
+
+def _log(probabilities: Array) -> Array:
+    return np.log(probabilities + LEAST_PROBABILITY)
 
 
 def _mixed(first: Array, second: Array, part: float) -> Array:

@@ -7,7 +7,6 @@ from daframe.storage.format1.migrations import build, renamed, replaces
 renamed(
     "daframe",
     {
-        "diagnostics.decision.Decision": "stored:decision",
         "diagnostics.drift.Drift": "stored:drift",
         "diagnostics.columns.Profile": "stored:profile",
         "diagnostics.projection.Projection": "stored:plane",
@@ -26,6 +25,12 @@ renamed(
         "skada_adapters.Skada": "plugin:method=skada",
     },
 )
+
+
+@replaces("daframe.diagnostics.decision.Decision")
+def _decision(state: dict[str, Any]) -> Any:
+    """Its `unsure_below` was fitted to probabilities that no costs had weighted."""
+    return build("stored:decision", state | {"weighs_unsure": False})
 
 
 @replaces("daframe.experiment.predictor.Predictor")
