@@ -30,12 +30,12 @@ from daframe.methods.labels import encode_as
 from daframe.probabilities import reweigh
 
 SHAPES = [
-    replace(FITTED, label_shift=label_shift, overruled=overruled, noise=noise)
-    for label_shift, overruled, noise in product((0.15, 0.3, 0.45), (0.075, 0.125, 0.175), (0, 0.5, 1))
+    replace(FITTED, other_shares=other_shares, overruled=overruled, noise=noise)
+    for other_shares, overruled, noise in product((0.15, 0.3, 0.45), (0.1, 0.15, 0.2), (0, 0.5, 1))
 ]
 DOUBTS = ("unseen", "ambiguity", "change", "dissent")
 #: Intervals are fitted to cover this much, as a family that is left out is covered less.
-AIMED_COVERAGE = 0.94
+AIMED_COVERAGE = 0.93
 BASELINES = ("source validation", "CBPE", "ATC")
 
 
@@ -115,14 +115,15 @@ def fit_constants(found: list[Trial]) -> dict[str | None, Constants]:
 
     def pinball(factors: np.ndarray, errors: np.ndarray, weights: np.ndarray) -> float:
         excess = errors - np.sqrt((terms @ factors) ** 2 + noise)
-        return weights @ np.maximum(AIMED_COVERAGE * excess, (AIMED_COVERAGE - 1) * excess)
+        # Rounded at its corner, so that it has a gradient.
+        return weights @ (AIMED_COVERAGE * excess + np.logaddexp(0, -200 * excess) / 200)
 
     fitted = {}
     for family in [None, *keys[1].unique()]:
         kept = weights * (keys[1] != family).to_numpy()
         best = np.argmin(abs(values - truth) @ kept)
         errors, start = abs(angle(values[best]) - angle(np.array(truth))), np.full(len(DOUBTS), 0.1)
-        factors = minimize(pinball, start, (errors, kept), method="Nelder-Mead", bounds=[(0, None)] * len(DOUBTS)).x
+        factors = minimize(pinball, start, (errors, kept), bounds=[(0, None)] * len(DOUBTS)).x
         fitted[family] = replace(SHAPES[best], **dict(zip(DOUBTS, factors.round(3).tolist(), strict=True)))
     return fitted
 

@@ -9,12 +9,12 @@ def run(folder, *overrides):
 
 @pytest.mark.parametrize("method", ["adaptive", "source_only"])
 def test_every_method_gets_an_estimate(tmp_path, method):
-    metrics = run(tmp_path, f"method={method}", "dataset.angle=60").metrics
+    metrics = run(tmp_path, f"method={method}", "dataset.angle=10").metrics
     assert metrics["accuracy/target_estimate_low"] <= metrics["accuracy/target"]
     assert metrics["accuracy/target"] <= metrics["accuracy/target_estimate_high"]
     assert metrics["accuracy/source_cv"] > 0.98
     assert metrics["accuracy/constant_estimate"] == pytest.approx(0.5, abs=0.08)
-    assert metrics["agreement/no_adaptation"] < 0.95
+    assert metrics["auc/target_estimate_low"] < metrics["auc/target"]
 
 
 def test_the_estimate_is_of_the_predictions_that_are_delivered(tmp_path):

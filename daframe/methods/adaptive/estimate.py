@@ -21,6 +21,8 @@ from daframe.stored import stored
 
 #: The rows whose probabilities are read at most, where there are no features to fit.
 MAX_SCORED_ROWS = 20_000
+#: Without any new class, up to this share of the rows seems novel.
+USUALLY_NOVEL = 0.05
 
 
 @stored("accuracy_estimate")
@@ -72,7 +74,7 @@ class AccuracyEstimate:
 
     def with_novel_rows(self, share: float) -> "AccuracyEstimate":
         """With an accuracy whose interval allows that this share of the rows is of a class that the model lacks."""
-        if self.intervals is None:
+        if self.intervals is None or share < USUALLY_NOVEL:
             return self
         low = self.value - float(np.hypot(self.value - self.low, share * self.value))
         accuracy = np.array([self.value, max(0.0, low), self.high])

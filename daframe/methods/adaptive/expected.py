@@ -7,19 +7,19 @@ import numpy as np
 from daframe.arrays import Array
 
 NORMAL_90 = 1.645
-#: The factor on the doubt that gives each metric's interval its coverage. `python benchmarks/estimate.py` fits them.
+#: The factor on the doubt that gives each metric's interval its coverage. `python benchmarks/estimate.py` checks them.
 SPREADS = {
     "accuracy": 1.0,
     "balanced_accuracy": 1.1,
-    "auc": 1.1,
-    "f1": 1.3,
-    "precision": 2.4,
-    "recall": 1.3,
+    "auc": 1.2,
+    "f1": 1.2,
+    "precision": 2.0,
+    "recall": 1.1,
     "brier": 1.0,
 }
 BY_CLASS = ("f1", "precision", "recall")
 #: These stay the same when only the class shares change.
-WITHIN_CLASSES = ("balanced_accuracy", "auc", "recall")
+WITHIN_CLASSES = ("balanced_accuracy", "auc")
 
 Interval = tuple[float, float, float]
 

@@ -15,18 +15,20 @@ from daframe.probabilities import fit_class_weights, fit_sharpness, reweigh
 LEAST_PROBABILITY = 1e-4
 #: With labelled target rows the refiners bring evidence of their own, and have at least this part of the posterior.
 LABELLED_PART = 0.5
+#: A classifier's own part falls to 1/e where its probabilities differ from the vote's by this total variation.
+FAR_APART = 0.3
 #: Where only a model's probabilities are known, the doubt for each unit of `Calibration.movement`.
 MOVEMENT = 0.6
 
 
 @dataclass(frozen=True)
 class Constants:
-    """What `python benchmarks/estimate.py` fits. The first three shape the posterior, and the others the doubt.
+    """`python benchmarks/estimate.py` fits these anew. The first three shape the posterior, and the others the doubt.
 
     Attributes
     ----------
-    label_shift
-        Under a shift, the part of the posterior that takes it for a change of the class shares.
+    other_shares
+        Under a shift, the part of the posterior that takes the other account of the class shares.
     overruled
         The refiners' part falls to 1/e where they change this share of the vote's classes.
     noise
@@ -38,13 +40,13 @@ class Constants:
         source's; and the voters' dissent from the final classes.
     """
 
-    label_shift: float = 0.3
-    overruled: float = 0.125
+    other_shares: float = 0.3
+    overruled: float = 0.15
     noise: float = 0.5
-    unseen: float = 0.035
-    ambiguity: float = 0.55
-    change: float = 0.4
-    dissent: float = 0.2
+    unseen: float = 0.04
+    ambiguity: float = 0.8
+    change: float = 0.25
+    dissent: float = 0.35
 
 
 FITTED = Constants()
@@ -95,8 +97,9 @@ class Accounts:
 
     Attributes
     ----------
-    voted, shares_changed, refined
-        The calibrated vote; the same with the shares of a pure label shift; and after the refiners, if any apply.
+    voted, other_shares, refined
+        The calibrated vote; the same under the account of the class shares that it didn't take; and after the
+        refiners, if any apply. That account is a pure label shift or, if the vote took that, the source's rule.
     final
         Each row's class after the refiners.
     vote_dissent, final_dissent
@@ -106,7 +109,7 @@ class Accounts:
     """
 
     voted: Array
-    shares_changed: Array
+    other_shares: Array
     refined: Array | None
     final: Array
     unadapted: Array
@@ -127,13 +130,15 @@ class Accounts:
         # A mean of several learners' probabilities is less confident than it could be.
         sharpness = fit_sharpness(_log(held_out.X), held_out.y, held_out.counts)
         voted, refined = (softmax(sharpness * _log(p[:n]), axis=1) for p in (adaptation.voted, adaptation.refined))
-        shares_changed, voters = voted, adaptation.model.vote.voters
+        other_shares, voters = voted, adaptation.model.vote.voters
         unaligned = sum(voter.weight for voter in voters if voter.aligner is None)
         if adaptation.shifted and task.shares is None:
             calibration = Calibration.fit(held_out.X, held_out.indicators * held_out.counts[:, None])
             shares = calibration.label_shift(adaptation.unadapted[:n], voted.mean(axis=0))
             # Where the measurements moved, the classes of the rows as they are say nothing of the shares.
-            shares_changed = _mixed(voted, held_to(voted, shares), unaligned)
+            other_shares = _mixed(voted, held_to(voted, shares), unaligned)
+        elif task.shares is None:
+            other_shares = softmax(sharpness * _log(adaptation.unadapted[:n]), axis=1)
         ballots, final = adaptation.ballots[:, :n].argmax(axis=2), refined.argmax(axis=1)
         vote_dissent, final_dissent = (
             float(adaptation.model.vote.weights @ (ballots != classes).mean(axis=1)) if adaptation.shifted else 0.0
@@ -141,7 +146,7 @@ class Accounts:
         )
         return cls(
             voted[:, in_order],
-            shares_changed[:, in_order],
+            other_shares[:, in_order],
             refined[:, in_order] if adaptation.model.refiners else None,
             task.class_order[final],
             task.class_order[adaptation.unadapted[:n].argmax(axis=1)],
@@ -156,7 +161,7 @@ class Accounts:
         )
 
     def posterior(self, constants: Constants = FITTED) -> Posterior:
-        believed, upside = _mixed(self.voted, self.shares_changed, constants.label_shift), 0.0
+        believed, upside = _mixed(self.voted, self.other_shares, constants.other_shares * self.shifted), 0.0
         if self.refined is not None:
             # Propagation always ends confident. That is evidence only where the vote already follows the clusters.
             overruled = np.mean(self.voted.argmax(axis=1) != self.final)
@@ -164,7 +169,7 @@ class Accounts:
             believed = _mixed(believed, self.refined, part)
             upside = part * _gap(believed, self.refined, self.final)
         believed = _mixed(believed, believed.mean(axis=0), 1 - np.exp(-constants.noise * self.vote_dissent))
-        shares_doubt = constants.ambiguity * _gap(self.voted, self.shares_changed, self.final)
+        shares_doubt = constants.ambiguity * _gap(self.voted, self.other_shares, self.final)
         doubt = (
             constants.unseen * (2 if self.shifted else 1)
             + shares_doubt
@@ -180,12 +185,13 @@ class Accounts:
         """A classifier's own posterior, averaged with that of a vote that was fitted to its held-out rows.
 
         The classifier learnt from more rows, and the vote knows of the shift. As far as the vote holds that the
-        measurements moved, the classifier's probabilities say nothing.
+        measurements moved, or the two are far apart, the classifier's probabilities say nothing.
         """
         voted, believed = self.posterior(constants), own.probabilities
         if self.shares_known or not self.shifted:
             believed = held_to(believed, voted.probabilities.mean(axis=0))
-        believed = _mixed(voted.probabilities, believed, self.unaligned / 2)
+        apart = np.abs(believed - voted.probabilities).sum(axis=1).mean() / 2
+        believed = _mixed(voted.probabilities, believed, self.unaligned / 2 * np.exp(-((apart / FAR_APART) ** 2)))
         return replace(own, probabilities=believed, doubt=voted.doubt, shares_doubt=voted.shares_doubt)
 
 
@@ -200,10 +206,10 @@ def from_scores(
     """From a model's probabilities alone. `shifted` is false if the rows are known to be like the calibration's."""
     believed, doubt, shares_doubt = calibration(probabilities), 0.0, 0.0
     if shifted:
-        shares_changed = held_to(believed, calibration.label_shift(probabilities, believed.mean(axis=0)))
-        shares_doubt = constants.ambiguity * _gap(believed, shares_changed, believed.argmax(axis=1))
+        other_shares = held_to(believed, calibration.label_shift(probabilities, believed.mean(axis=0)))
+        shares_doubt = constants.ambiguity * _gap(believed, other_shares, believed.argmax(axis=1))
         doubt = 2 * constants.unseen + shares_doubt + MOVEMENT * calibration.movement(probabilities)
-        believed = _mixed(believed, shares_changed, constants.label_shift)
+        believed = _mixed(believed, other_shares, constants.other_shares)
     size = _joint_size(source_size, len(believed))
     return Posterior(believed, doubt, source_cv, source_size, size, shares_doubt=shares_doubt)
 
