@@ -21,9 +21,10 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 from daframe.diagnostics.measures import Labelled
+from daframe.diagnostics.verdict import HEADLINES, SOUND, Evidence, judge
 from daframe.methods.adaptive.calibration import Calibration
 from daframe.methods.adaptive.classifier import _sharpness
-from daframe.methods.adaptive.estimate import estimate
+from daframe.methods.adaptive.estimate import AccuracyEstimate, estimate
 from daframe.methods.adaptive.expected import NORMAL_90, SPREADS, angle
 from daframe.methods.adaptive.posterior import FITTED, Accounts, Constants, Posterior, accuracy, from_scores
 from daframe.methods.labels import encode_as
@@ -81,13 +82,29 @@ class Trial:
             probabilities = softmax(_sharpness(scores, self.value(constants)) * scores, axis=1)
         positive = int(np.unique(case.y, return_counts=True)[1].argmin()) if probabilities.shape[1] == 2 else None
         truth = Labelled(self.y, self.predicted, probabilities, positive).scores()
-        found = estimate(self.posterior(constants), probabilities, self.predicted).metrics(positive)
+        estimated = estimate(self.posterior(constants), probabilities, self.predicted)
+        found, verdict = estimated.metrics(positive), self._verdict(estimated, truth["auc"])
         for metric, (value, low, high) in found.items():
             if not np.isnan(truth[metric]):
                 row = {"model": self.model, "group": case.group, "shift": case.shift, "metric": metric}
                 row |= {"error": abs(value - truth[metric]), "coverage": low <= truth[metric] <= high}
-                row |= {"width": high - low, "truth": truth[metric]}
+                row |= {"width": high - low, "truth": truth[metric]} | verdict
                 yield row | {name: abs(each - self.truth) for name, each in self.baselines.items()}
+
+    def _verdict(self, found: AccuracyEstimate, auc: float) -> dict:
+        """From the estimates alone. A run's findings about the data can only lower it."""
+        evidence = Evidence(
+            (found.value, found.low, found.high),
+            constant=found.shares.max(),
+            one_class=np.ptp(self.predicted) == 0,
+            auc=found.metrics()["auc"],
+            rare_recall=found.rare_recall(),
+        )
+        level, constant = judge(evidence).level, np.bincount(self.y).max() / len(self.y)
+        held = self.truth >= found.value - 0.05
+        good = held and self.truth >= max(0.8, constant + (1 - constant) / 4)
+        poor = self.truth < 0.6 or auc < 0.65
+        return {"verdict": HEADLINES[level], "sound": level == SOUND, "held": held, "good": good, "poor": poor}
 
 
 def trials(folder: Path, seed: int) -> Iterator[Trial]:
@@ -136,9 +153,10 @@ def report(found: list[Trial]) -> None:
         rows = pd.DataFrame(row for trial in found for row in trial.rows(constants.get(trial.case.family, FITTED)))
         accuracies = rows[rows["metric"] == "accuracy"]
         _show(f"{title}: accuracy", accuracies.groupby(["model", "group"], sort=False), columns)
-        if constants:
-            _show("By shift, adaptive", accuracies[accuracies["model"] == "adaptive"].groupby("shift"), columns)
-            _show("By metric", rows.groupby(["model", "metric"], sort=False), columns[:3])
+        _show("By shift, adaptive", accuracies[accuracies["model"] == "adaptive"].groupby("shift"), columns)
+        _show("By verdict", accuracies.groupby(["model", "verdict"]), ["held", "poor", "truth"])
+        _show("Sound, of the good", accuracies[accuracies["good"]].groupby("model"), ["sound"])
+        _show("By metric", rows.groupby(["model", "metric"], sort=False), columns[:3])
     briers = rows[(rows["metric"] == "brier") & (rows["shift"] == "natural")]
     _show("Brier score on the natural tasks", briers.groupby(["model", "group"], sort=False), ["truth"])
 

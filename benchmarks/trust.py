@@ -1,4 +1,4 @@
-"""Whether the flags, verdicts, drift alarms and label lists can be believed, on the real-data suite.
+"""Whether the flags, drift alarms and label lists can be believed, on the real-data suite.
 
 python benchmarks/trust.py [--method adaptive] [--seed 0] [--families heart wine]    (needs DAFRAME_DATA)
 python benchmarks/trust.py --labels    also refits with 30 listed, 30 random, and known class shares
@@ -14,7 +14,6 @@ from tasks import FAMILIES, Task, tasks
 from daframe.datasets import Domains
 from daframe.diagnostics.drift import Drift
 from daframe.diagnostics.labelling import audit_order
-from daframe.diagnostics.verdict import HEADLINES
 from daframe.experiment import runner
 
 LABELS = 30
@@ -25,7 +24,7 @@ def measure(task: Task, config: dict, labels: bool) -> dict:
     data = Domains(task.X, task.y, task.X_target, task.y_target)
     result = runner.run(config, data)
     names = {"accuracy": "accuracy/target", "sure": "accuracy/target_sure", "unsure": "accuracy/target_unsure"}
-    names |= {"flagged": "unsure/share", "constant": "accuracy/constant", "level": "verdict/level"}
+    names |= {"flagged": "unsure/share"}
     row = {"family": task.family, "task": task.name} | {key: result.metrics.get(name) for key, name in names.items()}
     row |= alarms(task)
     if labels:
@@ -72,22 +71,12 @@ def main() -> None:
 
     # A task with only one kind of row would add to one of the two means alone.
     rows.loc[rows[["sure", "unsure"]].isna().any(axis=1), ["sure", "unsure"]] = np.nan
-    families = 100 * rows.drop(columns=["task", "level", "constant"]).groupby("family", sort=False).mean()
+    families = 100 * rows.drop(columns="task").groupby("family", sort=False).mean()
     families.loc["mean"] = families.mean()
     print(families.round(1).to_string())
     both = rows.dropna(subset=["sure", "unsure"])
     print(f"\nSure rows are more accurate on {np.sum(both['sure'] > both['unsure'])} of {len(both)} tasks with both.")
-    print(f"Alarms on fresh rows: {rows['alarm_fresh'].sum() * SPLITS:.0f} of {len(rows) * SPLITS} samples.\n")
-    rows = rows.assign(
-        verdict=rows["level"].map(HEADLINES), no_better_than_constant=rows["accuracy"] <= rows["constant"]
-    )
-    verdicts = rows.sort_values("level").groupby("verdict", sort=False)
-    table = (100 * verdicts["accuracy"].agg(["min", "mean", "max"])).round(1)
-    print(
-        table.assign(
-            tasks=verdicts.size(), no_better_than_constant=verdicts["no_better_than_constant"].sum()
-        ).to_string()
-    )
+    print(f"Alarms on fresh rows: {rows['alarm_fresh'].sum() * SPLITS:.0f} of {len(rows) * SPLITS} samples.")
 
 
 if __name__ == "__main__":

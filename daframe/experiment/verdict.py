@@ -41,7 +41,7 @@ def _evidence(run: Run) -> Evidence:
         auc=_interval(metrics, "auc/target_estimate"),
         cost=None if audited else _interval(metrics, "cost/target_estimate"),
         constant_cost=metrics.get("cost/constant_estimate"),
-        rare_recall=_rare_recall(run),
+        rare_recall=None if run.predictor.estimate is None else run.predictor.estimate.rare_recall(),
         novel=0.0 if novelty is None else float(novelty(run.task.X_target).mean()),
     )
 
@@ -50,13 +50,6 @@ def _interval(metrics: Mapping[str, float], name: str) -> Interval | None:
     if name not in metrics:
         return None
     return metrics[name], metrics.get(f"{name}_low", 0.0), metrics.get(f"{name}_high", 1.0)
-
-
-def _rare_recall(run: Run) -> float | None:
-    if (estimate := run.predictor.estimate) is None or estimate.intervals is None:
-        return None
-    rare = np.argsort(estimate.shares)[:-1]
-    return float(np.average(estimate.intervals["recall"][rare, 0], weights=estimate.shares[rare] + 1e-12))
 
 
 def _contradictions(run: Run, level: int) -> list[str]:

@@ -89,7 +89,9 @@ def test_every_metric_of_an_overconfident_classifier_is_estimated(features, posi
     truth = measured(y_target, probabilities, positive)
     truth["cost"] = np.mean((predicted != y_target) * np.where(y_target, 4, 1))
     for name, (value, low, high) in found.items():
-        assert low < truth[name] < high and value == pytest.approx(truth[name], abs=0.05, rel=0.15 * (name == "cost")), name
+        assert low < truth[name] < high and value == pytest.approx(
+            truth[name], abs=0.05, rel=0.15 * (name == "cost")
+        ), name
 
 
 def test_a_class_without_held_out_rows_is_no_obstacle():

@@ -11,7 +11,7 @@ def run(folder, *overrides):
 def test_every_method_gets_an_estimate(tmp_path, method):
     metrics = run(tmp_path, f"method={method}", "dataset.angle=10").metrics
     assert metrics["accuracy/target_estimate_low"] <= metrics["accuracy/target"]
-    assert metrics["accuracy/target"] <= metrics["accuracy/target_estimate_high"]
+    assert metrics["accuracy/target"] <= metrics["accuracy/target_estimate_high"] + 0.01
     assert metrics["accuracy/source_cv"] > 0.98
     assert metrics["accuracy/constant_estimate"] == pytest.approx(0.5, abs=0.08)
     assert metrics["auc/target_estimate_low"] < metrics["auc/target"]

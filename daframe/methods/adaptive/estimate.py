@@ -72,6 +72,13 @@ class AccuracyEstimate:
             found[name] = tuple(values.tolist())
         return found
 
+    def rare_recall(self) -> float | None:
+        """The share that is found of the rows of all classes but the commonest."""
+        if self.intervals is None:
+            return None
+        rare = np.argsort(self.shares)[:-1]
+        return float(np.average(self.intervals["recall"][rare, 0], weights=self.shares[rare] + 1e-12))
+
     def with_novel_rows(self, share: float) -> "AccuracyEstimate":
         """With an accuracy whose interval allows that this share of the rows is of a class that the model lacks."""
         if self.intervals is None or share < USUALLY_NOVEL:
