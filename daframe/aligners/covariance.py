@@ -3,10 +3,14 @@
 import numpy as np
 
 from daframe.aligners.base import Aligner
+from daframe.aligners.moments import gain_over_moments
 from daframe.arrays import Array
 from daframe.registry import register
 from daframe.samples import DomainPair
 from daframe.settings import check_positive
+
+#: Between these values of `gain_over_moments`, its evidence rises from 0 to 1.
+GAINS = (1.15, 1.4)
 
 
 @register("aligner", "covariance")
@@ -40,6 +44,10 @@ class Covariance(Aligner):
 
     def transform(self, X: Array) -> Array:
         return X @ self.matrix_ + self.offset_
+
+    def evidence(self, pair: DomainPair) -> float:
+        """Or the columns' correlations changed, so that only a full linear map brings the target near."""
+        return max(pair.apartness, float(np.interp(gain_over_moments(self, pair), GAINS, (0, 1))))
 
 
 def _root(matrix: Array) -> Array:

@@ -1,5 +1,7 @@
 """Matching each column's mean and variance."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from daframe.aligners.base import Aligner
@@ -37,6 +39,15 @@ class Moments(Aligner):
 
     def transform(self, X: Array) -> Array:
         return X * self.factors_ + self.offset_
+
+
+def gain_over_moments(aligner: Aligner, pair: DomainPair) -> float:
+    """How many times less remote the fitted aligner leaves the target than `moments`, or no alignment, does."""
+    moments = Moments()
+    moments.fit(pair)
+    own, scaled = (replace(pair, target=each.transform(pair.target)).remoteness for each in (aligner, moments))
+    # Rows can't be nearer to the source than its own are, except by shrinking.
+    return min(scaled, pair.remoteness) / max(own, 1)
 
 
 def _mostly_constant(rows: Array) -> Array:

@@ -1,12 +1,10 @@
 """A rotation and a translation."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
 from daframe.aligners.base import Aligner
-from daframe.aligners.moments import Moments
+from daframe.aligners.moments import gain_over_moments
 from daframe.arrays import Array, sample_rows, squared_distances
 from daframe.registry import register
 from daframe.samples.pair import ROWS_TO_COMPARE, DomainPair
@@ -14,8 +12,8 @@ from daframe.samples.pair import ROWS_TO_COMPARE, DomainPair
 ROUNDS = 10
 #: With fewer rows than this for each entry of its matrix, a rotation can fit anything.
 ROWS_PER_ENTRY = 5
-#: It applies if it leaves the target at most this part as remote as no alignment, or `moments`, does.
-MUCH_CLOSER = 0.75
+#: It applies from this `gain_over_moments`.
+LEAST_GAIN = 1.33
 
 
 @register("aligner", "rigid")
@@ -43,7 +41,4 @@ class Rigid(Aligner):
     def evidence(self, pair: DomainPair) -> float:
         if self.rotation_.size * ROWS_PER_ENTRY > min(len(pair.target), ROWS_TO_COMPARE):
             return 0.0
-        moments = Moments()
-        moments.fit(pair)
-        turned, scaled = (replace(pair, target=each.transform(pair.target)).remoteness for each in (self, moments))
-        return float(turned < MUCH_CLOSER * min(scaled, pair.remoteness))
+        return float(gain_over_moments(self, pair) > LEAST_GAIN)
