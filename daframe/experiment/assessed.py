@@ -12,6 +12,7 @@ from daframe.datasets import Domains
 from daframe.diagnostics.accuracy import estimate_classifier
 from daframe.diagnostics.decision import Decision
 from daframe.diagnostics.findings import Finding, column_name, named
+from daframe.diagnostics.novelty import Novelty
 from daframe.diagnostics.training_rows import training_rows_finding
 from daframe.errors import DaframeError
 from daframe.experiment import columns, decisions, encoded, estimate, scores, shift, verdict, views
@@ -82,7 +83,10 @@ def run(config: dict[str, Any], data: Domains, model: ModelOutput) -> Result:
         found = estimate_classifier(
             held_out, target.probabilities, target.predicted, task if has_features else None, costs=costs
         )
-        predictor = Predictor(method, decision=Decision(costs=costs), estimate=found)
+        novelty = Novelty.fit(task.X, task.y, task.X_target, task.seed) if has_features else None
+        if novelty is not None:
+            found = found.with_novel_rows(novelty(task.X_target).mean())
+        predictor = Predictor(method, decision=Decision(costs=costs, novelty=novelty), estimate=found)
         predictions = _probability_columns(target, model.classes).assign(prediction=model.classes[target.predicted])
         fitted = Run(config, data, data, task, predictor, None, predictions, result, assessed=True)
 

@@ -47,6 +47,7 @@ def evaluate(run: Run) -> None:
     result.texts["accuracy/source_cv"] = (
         "The accuracy of the default learners on held-out source rows: what could be expected without a shift."
     )
+    result.texts["agreement/no_adaptation"] = "The share of the predictions that the default learners make unadapted."
     counts = np.bincount(task.y, minlength=len(task.classes))
     result.tables["class_shares"] = pd.DataFrame(
         {"class": task.classes, "source": counts / counts.sum(), "target_estimate": estimate.shares}

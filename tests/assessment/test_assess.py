@@ -85,7 +85,8 @@ def test_the_model_gets_rows_of_the_users_own_type(domains, convert):
 
     found = assess(Watching(), X, y, X_target)
     assert len(seen) == 1 and len(found.result.tables["reliance"]) == 2
-    assert found.estimates["accuracy"][0] == pytest.approx(inner.score(X_target, domains[3]), abs=0.06)
+    _, low, high = found.estimates["accuracy"]
+    assert low < inner.score(X_target, domains[3]) < high
 
 
 @pytest.mark.parametrize("only_classes", [False, True])

@@ -202,3 +202,19 @@ def test_odd_data_gets_a_verdict_and_a_report(name, tmp_path):
     assert "Which landmarks decide" in write_report(stored, tmp_path).read_text()
     if name in ("no weight", "constant rows"):
         assert stored.texts["verdict"].startswith("Don't rely on this.")
+
+
+def test_rows_of_a_new_class_are_unsure_and_the_result_is_not_sound(tmp_path):
+    rng = np.random.default_rng(0)
+    y, y_target = rng.integers(2, size=(2, 600))
+    X, X_target = (rng.normal(size=(600, 5)) + np.outer(4 * labels - 2, np.eye(5)[0]) for labels in (y, y_target))
+    config = {"seed": 0, "method": {"name": "source_only"}}
+    assert runner.run(config, Domains(X, y, X_target)).metrics["verdict/level"] == 2
+    X_target[:200, 3] += 6
+    result = runner.run(config, Domains(X, y, X_target))
+    assert result.metrics["verdict/level"] < 2 and "new class" in result.texts["verdict"]
+    assert "dapt" not in result.texts["verdict"]
+    unsure = result.predictions["unsure"].to_numpy(bool)
+    assert unsure[:200].mean() > 0.9 and unsure[200:].mean() < 0.1
+    save_model(result.predictor, tmp_path / "model")
+    assert list(load_model(tmp_path / "model").predict(X_target)["unsure"]) == list(unsure)

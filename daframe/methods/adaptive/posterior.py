@@ -14,7 +14,7 @@ from daframe.probabilities import fit_class_weights, fit_sharpness, reweigh
 #: A vote that claims certainty is read as giving the other classes this much.
 LEAST_PROBABILITY = 1e-4
 #: With labelled target rows the refiners bring evidence of their own, and have at least this part of the posterior.
-LABELLED_PART = 0.5
+LABELLED_PART = 0.3
 #: A classifier's own part falls to 1/e where its probabilities differ from the vote's by this total variation.
 FAR_APART = 0.3
 #: Where only a model's probabilities are known, the doubt for each unit of `Calibration.movement`.
