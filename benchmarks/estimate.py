@@ -3,7 +3,7 @@
     python benchmarks/estimate.py FOLDER [--seed 0]      (needs DAFRAME_DATA and the extra `encoders`)
 
 FOLDER keeps the encoded texts and photos, and each task's fitted models; empty its `fits` when the method changes.
-Figures are in points, and means over tasks.
+Any FAMILY_DOMAIN.npz in it, with arrays X and y, is a domain of texts. Figures are in points, and means over tasks.
 """
 
 import argparse

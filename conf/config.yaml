@@ -31,7 +31,7 @@ decision:            # see docs/trust.md
   threshold: null     # predict the positive class above this probability
   costs: null         # the cost of missing a row of each class: {ill: 5}
   class_shares: null  # the target's, if known: {ill: 0.7}
-  unsure_below: null  # flag predictions less probable than this; null is 0.7, or less so that at most half are flagged
+  unsure_below: null  # flag predictions less probable than this, after any costs; null is 0.7, or less so that at most half are flagged
 
 labels:
   count: 30   # how many target rows to_label.csv lists

@@ -11,9 +11,9 @@ NORMAL_90 = 1.645
 SPREADS = {
     "accuracy": 1.0,
     "balanced_accuracy": 1.1,
-    "auc": 1.2,
+    "auc": 1.5,
     "f1": 1.2,
-    "precision": 2.0,
+    "precision": 2.2,
     "recall": 1.1,
     "brier": 1.0,
 }
@@ -72,7 +72,9 @@ def interval(expected: Expected, spread: float, size: float, upside: float = 0.0
     centre = angle((value * rows + 3 / 8) / (rows + 3 / 4))
     ends = centre - half + min(upside, 0), centre + half + max(upside, 0)
     low, high = (np.sin(np.clip(end, 0, np.pi / 2)) ** 2 for end in ends)
-    return np.stack([value, np.minimum(low, value), np.maximum(high, value)], axis=-1)
+    # The continuity correction: a sample's proportion moves in steps of one row.
+    step = 0.5 / (rows + 1e-9)
+    return np.stack([value, np.clip(low - step, 0, value), np.clip(high + step, value, 1)], axis=-1)
 
 
 def _auc(positive: Array, negative: Array, scores: Array) -> float:
