@@ -56,7 +56,7 @@ def logistic(X, y, X_target, y_target) -> float:
 
 
 def adaptive(source: pd.DataFrame, target: pd.DataFrame, encoder: str | None) -> float:
-    X, X_target = source.drop(columns="label"), target.drop(columns="label")
+    X, X_target = source.drop(columns="label"), target.drop(columns="label").reset_index(drop=True)
     return (
         AdaptiveClassifier(encoder=encoder).fit(X, source["label"], X_target=X_target).score(X_target, target["label"])
     )

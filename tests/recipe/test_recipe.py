@@ -147,3 +147,27 @@ def test_it_says_which_classifier_the_theory_describes(draw, predict_with):
     own = np.array_equal(model.decision_function(target.X), model.model_.decision(target.X)[:, 0])
     assert own == (predict_with == "similarity") == ("the model itself" in model.similarity_note_)
     assert model.fidelity_ > 0.9
+
+
+def loans(rng, n, move=0.0):
+    """Rows whose first column decides, their labels, and what the Bayes rule says."""
+    X = rng.normal(size=(n, 3)) + np.array([move, 0, 0])
+    risk = expit(2 * X[:, 0] - 1.5)
+    return X, rng.random(n) < risk, risk > 0.5
+
+
+def test_a_population_that_moves_towards_a_class_keeps_its_rule(rng):
+    (X, y, _), (X_target, y_target, best) = loans(rng, 2000), loans(rng, 2000, move=0.6)
+    model = AdaptiveClassifier().fit(X, y, X_target=X_target)
+    assert model.score(X_target, y_target) > np.mean(best == y_target) - 0.015
+    assert model.target_shares_[1] == pytest.approx(y_target.mean(), abs=0.04)
+
+
+def test_changed_shares_are_found_beside_a_shift_that_the_classes_ignore(rng):
+    y, y_target = rng.random(1500) < 0.2, rng.random(1500) < 0.8
+    X, X_target = (rng.normal(size=(1500, 20)) + 3 * np.outer(each, np.eye(20)[0]) for each in (y, y_target))
+    X_target[:, 1:] += 0.25
+    best = X_target[:, 0] > 1.5 - np.log(4) / 3
+    model = AdaptiveClassifier(align=False).fit(X, y, X_target=X_target)
+    assert model.shifted_
+    assert model.score(X_target, y_target) > np.mean(best == y_target) - 0.02

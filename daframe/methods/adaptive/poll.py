@@ -9,6 +9,7 @@ from daframe.aligners import Aligner, Identity
 from daframe.arrays import Array
 from daframe.errors import DaframeError
 from daframe.methods.adaptive.embedded_task import EmbeddedTask
+from daframe.methods.adaptive.label_shift import LabelShift
 from daframe.methods.adaptive.panel import Panel, Trainer
 from daframe.methods.adaptive.recipe import Recipe
 from daframe.methods.adaptive.vote import Vote, Voter
@@ -23,6 +24,8 @@ ROWS_TO_COMPARE = 4000
 LEAST_PART = 0.1
 #: From this R² up, a change of the class shares that explains the whole shift is corrected for in full.
 SUFFICIENT_SKILL = 0.4
+#: From this R² up, so is one that explains only how the probabilities shifted.
+AMPLE_SKILL = 0.6
 #: Learners disagree widely if this share of the rows lies between the class shares that they expect.
 WIDE_GAP = 0.2
 
@@ -79,8 +82,11 @@ def poll(source: LabelledRows, task: EmbeddedTask, recipe: Recipe) -> Poll:
     # To a weak classifier, any move of the population looks like a large change of the shares.
     trust = recipe.share_trust * held_out.skill(held_out.X) if task.shares is None else np.inf
     if not shifted:
-        vote = _corrected(unadapted, (shares / source.shares) ** min(1, trust / SUFFICIENT_SKILL) ** 2)
-        shares = shares if trust >= SUFFICIENT_SKILL else vote.count(vote.ballots(task.target)).mean(axis=0)
+        part = min(1, trust / SUFFICIENT_SKILL) ** 2
+        if task.shares is None:
+            part *= LabelShift.fit(probabilities).unrefuted()
+        vote = _corrected(unadapted, (shares / source.shares) ** part)
+        shares = shares if part == 1 else vote.count(vote.ballots(task.target)).mean(axis=0)
         return Poll(vote, unadapted, held_out, shares, False, distance)
 
     # If the population moved, the source's rule holds.
@@ -90,7 +96,13 @@ def poll(source: LabelledRows, task: EmbeddedTask, recipe: Recipe) -> Poll:
     predicted = population.count(ballots).mean(axis=0)
     # An estimate that falls short of the change which the rule predicts has only put that change down to drift.
     goes_further = (shares - predicted) * (predicted - source.shares) > 0
-    population = _corrected(population, np.where(goes_further, shares / predicted, 1) ** min(1, trust))
+    correction = np.where(goes_further, shares / predicted, 1) ** min(1, trust)
+    if task.shares is None and trust >= SUFFICIENT_SKILL:
+        # The shares may have changed beside a shift that the classes don't depend on, such as a text's subject.
+        label_shift = LabelShift.fit(probabilities)
+        part = label_shift.established() * np.interp(trust, (SUFFICIENT_SKILL, AMPLE_SKILL), (0, 1))
+        correction = correction ** (1 - part) * (label_shift.shares / source.shares) ** part
+    population = _corrected(population, correction)
 
     # If the measurements moved, each aligner undoes that in its own way.
     aligners, parts = _weighed_aligners(recipe, pair)
