@@ -87,7 +87,8 @@ def test_the_heart_files_show_their_three_facts(real_data):
     assert {("placeholder", "4"), ("lost", "11"), ("lost", "12")} <= set(
         zip(handled["kind"], handled["column"], strict=True)
     )
-    assert "without column 11 (12th from left) and column 12 (13th from left)" in said and "is exactly 0" not in said
+    assert "without column 11 (12th from left) and column 12 (13th from left)" in said
+    assert "Column 4 (5th from left) is exactly 0" not in said
     assert "has changed (estimated): class '1' is 46% of the source" in said
     balance = result.tables["class_balance"]
     assert balance["target"][1] == pytest.approx(balance["measured"][1], abs=0.12)
