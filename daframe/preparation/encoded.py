@@ -15,6 +15,8 @@ from daframe.stored import stored
 SAMPLE_CELLS = 256
 #: A text or an image varies as much as this many standardised numbers, so that a few of those don't drown it.
 TOTAL_VARIANCE = 30
+#: Sparse features spread their variance over far more directions, most of which say nothing.
+SPARSE_VARIANCE = 150
 
 
 @stored("encoded_column")
@@ -34,7 +36,8 @@ class EncodedColumn:
         if rescale and block.shape[0]:
             moments = StandardScaler(with_mean=False).fit(block)
             self.mean = None if sparse.issparse(block) else moments.mean_
-            self.factor = float(np.sqrt(TOTAL_VARIANCE / (moments.var_.sum() or TOTAL_VARIANCE)))
+            wanted = SPARSE_VARIANCE if sparse.issparse(block) else TOTAL_VARIANCE
+            self.factor = float(np.sqrt(wanted / (moments.var_.sum() or wanted)))
 
     def transform(self, values: pd.Series) -> tuple[Matrix, Array]:
         """The finite block, and a mask of the rows that the encoder could not read, which are all zero."""
