@@ -24,6 +24,9 @@ def pytest_configure(config):
     patch.setenv("DAFRAME_PRETRAINED", "0")
     patch.setenv(NETWORK_LOG, str(Path(scratch.name, "hosts.txt")))
     patch.setenv("PYTHONPATH", str(OFFLINE), prepend=os.pathsep)
+    if config.getoption("numprocesses", None):  # The workers, which start later, fill the cores between them.
+        patch.setenv("OMP_NUM_THREADS", "1")
+        patch.setenv("OPENBLAS_NUM_THREADS", "1")
     runpy.run_path(str(OFFLINE / "sitecustomize.py"))
 
 
