@@ -17,6 +17,8 @@ from daframe.settings import check_counts, check_positive
 #: From this many rows up, one fit with a held-out part serves for stopping and as the model, on all cores.
 MANY_ROWS = 20_000
 VERY_MANY_ROWS = 80_000
+#: Predicting is one loop over the rows, so it gains from all cores much sooner than fitting.
+ROWS_FOR_THREADS = 1000
 #: Rounds without a gain on the held-out rows after which boosting stops.
 PATIENCE = 12
 #: With fewer rows a column than this, trees seldom win, and a few quick rounds must first show that they might.
@@ -192,7 +194,7 @@ def _stopped(dataset: Any, fold: Array, settings: dict[str, Any], leaves: int, m
 
 
 def _probabilities(booster: Any, X: Matrix) -> Array:
-    found = booster.predict(_accepted(X), num_threads=1 if X.shape[0] < MANY_ROWS else 0)
+    found = booster.predict(_accepted(X), num_threads=1 if X.shape[0] < ROWS_FOR_THREADS else 0)
     return np.column_stack([1 - found, found]) if found.ndim == 1 else found
 
 
