@@ -9,7 +9,7 @@ from daframe.encoders.pretrained.hub import ModelFiles, first_line
 from daframe.errors import DaframeError
 
 #: These keep transformers from reaching the network and from running a model's own code.
-SAFELY = {"local_files_only": True, "trust_remote_code": False}
+SAFELY: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 #: How many times larger a batch is on a GPU. On a CPU, small batches stay in its cache and are as fast as large ones.
 GPU_BATCH_FACTOR = 16
 
