@@ -22,6 +22,11 @@ def fit_unsure_below(probabilities: Array) -> float:
     return min(UNSURE_BELOW, round(float(np.median(probabilities.max(axis=1))), 6) + 1e-6)
 
 
+def probability_columns(classes: Array) -> list[str]:
+    """The names of the predictions' columns that hold each class's probability."""
+    return [f"probability_{name}" for name in classes]
+
+
 @stored("decision")
 @dataclass(frozen=True)
 class Decision:
@@ -88,6 +93,6 @@ class Decision:
             unsure |= self.novelty(method.readable(X).numbers)
         return pd.DataFrame(
             {"prediction": classes[chosen]}
-            | {f"probability_{name}": column for name, column in zip(classes, probabilities.T, strict=True)}
+            | dict(zip(probability_columns(classes), probabilities.T, strict=True))
             | {"unsure": unsure}
         )

@@ -10,7 +10,7 @@ import pandas as pd
 from daframe.arrays import Array, Matrix, array_output
 from daframe.datasets import Domains
 from daframe.diagnostics.accuracy import estimate_classifier
-from daframe.diagnostics.decision import Decision
+from daframe.diagnostics.decision import Decision, probability_columns
 from daframe.diagnostics.findings import Finding, column_name, named
 from daframe.diagnostics.novelty import Novelty
 from daframe.diagnostics.training_rows import training_rows_finding
@@ -87,7 +87,7 @@ def run(config: dict[str, Any], data: Domains, model: ModelOutput) -> Result:
         if novelty is not None:
             found = found.with_novel_rows(novelty(task.X_target).mean())
         predictor = Predictor(method, decision=Decision(costs=costs, novelty=novelty), estimate=found)
-        predictions = _probability_columns(target, model.classes).assign(prediction=model.classes[target.predicted])
+        predictions = _probability_table(target, model.classes).assign(prediction=model.classes[target.predicted])
         fitted = Run(config, data, data, task, predictor, None, predictions, result, assessed=True)
 
         scores.name_positive(fitted)
@@ -141,7 +141,7 @@ def _prepare(
         except DaframeError as error:
             notes.append(f"The other columns can't be compared: {error}")
     notes.append("Without features, only the model's probabilities are compared: a shift that they hide goes unseen.")
-    X, X_target = (_probability_columns(output, model.classes) for output in (model.reference, model.target))
+    X, X_target = (_probability_table(output, model.classes) for output in (model.reference, model.target))
     # Of two classes, one column says it all.
     shown = X.columns if positive is None else X.columns[[positive]]
     data = replace(data, X=X[shown], X_target=X_target[shown])
@@ -166,8 +166,8 @@ def _task_of(data: Domains, preparation: Preparation | None, classes: Array, see
     return method, replace(task, y=data.y, classes=classes, native=native)
 
 
-def _probability_columns(output: Output, classes: Array) -> pd.DataFrame:
-    return pd.DataFrame(output.probabilities, columns=[f"probability_{name}" for name in classes])
+def _probability_table(output: Output, classes: Array) -> pd.DataFrame:
+    return pd.DataFrame(output.probabilities, columns=probability_columns(classes))
 
 
 def _unconverted_units(result: Result) -> list[Finding]:

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from daframe.arrays import Array
 from daframe.datasets import Domains
-from daframe.diagnostics.decision import Decision
+from daframe.diagnostics.decision import Decision, probability_columns
 from daframe.experiment.positive import positive_index
 from daframe.experiment.predictor import Predictor
 from daframe.experiment.result import Result
@@ -73,7 +74,13 @@ class Run:
         return self.probabilities_in(self.predictions)
 
     def probabilities_in(self, predictions: pd.DataFrame) -> Array:
-        return predictions[[f"probability_{name}" for name in self.task.classes]].to_numpy(float)
+        return predictions[probability_columns(self.task.classes)].to_numpy(float)
+
+    @cached_property
+    def novel(self) -> Array:
+        """Whether each target row of `task` is unlike every class of the source."""
+        novelty = self.decision.novelty
+        return np.zeros(len(self.predictions), bool) if novelty is None else novelty(self.task.X_target)
 
     @cached_property
     def positive(self) -> int | None:

@@ -115,7 +115,7 @@ def evaluate(run: Run) -> None:
     if decision.costs is not None:
         why = f"they are near the threshold, as {why} once weighted by the costs"
     if decision.novelty is not None:
-        novel = decision.novelty(run.task.X_target)
+        novel = run.novel
         result.log("unsure/novel", novel.mean())
         if novel.any():
             why += f" or, for {novel.sum():,}, they are unlike every class of the source"

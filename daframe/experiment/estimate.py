@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from daframe.diagnostics.accuracy import AccuracyEstimate, estimate_accuracy
-from daframe.diagnostics.decision import Decision
+from daframe.diagnostics.decision import Decision, probability_columns
 from daframe.experiment import decisions
 from daframe.experiment.context import Run
 from daframe.experiment.predictor import Predictor
@@ -21,7 +21,7 @@ def fit(config: Mapping[str, Any], predictor: Predictor, task: Task, decided: pd
     found, decision = getattr(predictor.method, "estimate_", None), predictor.decision or Decision()
     # Costs or known shares change the predictions after the method has estimated the accuracy of its own.
     if not isinstance(found, AccuracyEstimate) or decision.adjusted:
-        probabilities = decided[[f"probability_{name}" for name in task.classes]].to_numpy(float)
+        probabilities = decided[probability_columns(task.classes)].to_numpy(float)
         predicted = encode_as(decided["prediction"], task.classes)
         found = estimate_accuracy(task, predicted, decisions.given_shares(config, task), probabilities, decision.costs)
     return found if decision.novelty is None else found.with_novel_rows(decision.novelty(task.X_target).mean())

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from daframe.arrays import Array, Rows, array_output
 from daframe.diagnostics.accuracy import AccuracyEstimate
-from daframe.diagnostics.decision import Decision
+from daframe.diagnostics.decision import Decision, probability_columns
 from daframe.diagnostics.drift import Drift
 from daframe.errors import DaframeError
 from daframe.methods import Method
@@ -113,7 +113,7 @@ class Predictor:
         decided = decided[decided["prediction"].notna()]
         if self.estimate is None or decided.empty:
             return None
-        probabilities = decided[[f"probability_{name}" for name in self.classes_]].to_numpy(float)
+        probabilities = decided[probability_columns(self.classes_)].to_numpy(float)
         return self.estimate.on_new_rows(probabilities, encode_as(decided["prediction"], self.classes_), drifted)
 
     def tabulate(self, rows: Rows, decided: pd.DataFrame, readable: Array) -> pd.DataFrame:

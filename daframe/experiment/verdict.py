@@ -23,7 +23,7 @@ def evaluate(run: Run) -> None:
 
 
 def _evidence(run: Run) -> Evidence:
-    metrics, tables, novelty = run.result.metrics, run.result.tables, run.decision.novelty
+    metrics, tables = run.result.metrics, run.result.tables
     audited, balance = "accuracy/audit" in metrics, tables["class_balance"]
     # For another method, the agreement is with the default learners, and no measure of what adapting did.
     adapts = hasattr(run.method, "predict_unadapted") and not run.decision.adjusted
@@ -42,7 +42,7 @@ def _evidence(run: Run) -> Evidence:
         cost=None if audited else _interval(metrics, "cost/target_estimate"),
         constant_cost=metrics.get("cost/constant_estimate"),
         rare_recall=None if run.predictor.estimate is None else run.predictor.estimate.rare_recall(),
-        novel=0.0 if novelty is None else float(novelty(run.task.X_target).mean()),
+        novel=float(run.novel.mean()),
     )
 
 
