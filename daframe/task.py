@@ -1,12 +1,13 @@
 """What a method, a matcher or a validator may know. There is no field for the target's labels."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from daframe.arrays import Array, Matrix, dense, stack
+from daframe.arrays import Array, Matrix, dense, sample_indices, stack
 from daframe.stored import stored
 
 NO_LABEL = -1
@@ -45,11 +46,14 @@ class Prepared:
         The same rows as in `Task.native`. Where there is no such form, it is `numbers` itself.
     unreadable
         A mask of the rows that couldn't be encoded, such as damaged images, whose numbers mean nothing; or None.
+    answers
+        What fitted models have computed for these rows, so that asking again costs nothing.
     """
 
     numbers: Matrix
     native: Matrix
     unreadable: Array | None = None
+    answers: dict[Any, Array] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -64,6 +68,10 @@ class Prepared:
         numbers = self.numbers[rows]
         native = numbers if self.native is self.numbers else self.native[rows]
         return Prepared(numbers, native, None if self.unreadable is None else self.unreadable[rows])
+
+    def sample(self, limit: int, seed: int) -> "Prepared":
+        """The rows at `sample_indices`. If those are all, they keep their `answers`."""
+        return self if self.shape[0] <= limit else self[sample_indices(self.shape[0], limit, seed)]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         """The numbers, so that a plugin can hand these rows to any library."""
@@ -111,12 +119,12 @@ class Task:
     source_rows: Array | None = None
     target_rows: Array | None = None
 
-    @property
+    @cached_property
     def source(self) -> Prepared:
         """`X`, as a method predicts it."""
         return Prepared(self.X, (self.native or self).X)
 
-    @property
+    @cached_property
     def target(self) -> Prepared:
         """`X_target`, as a method predicts it."""
         return Prepared(self.X_target, (self.native or self).X_target)

@@ -2,23 +2,17 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 from numbers import Integral
 from typing import TypeVar
 
 from joblib import cpu_count
-from threadpoolctl import ThreadpoolController
 
 from daframe.errors import DaframeError
 from daframe.progress import track
+from daframe.threads import one_blas_thread
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 def map_threads(
@@ -35,7 +29,7 @@ def map_threads(
     if len(items) <= 1:
         return list(map(function, items))
     # One BLAS thread whatever n_jobs is: no core is oversubscribed, and rounding doesn't depend on n_jobs.
-    with _thread_pools().limit(limits=1, user_api="blas"):
+    with one_blas_thread():
         if (workers := min(count_workers(n_jobs), len(items))) == 1:
             return collect(map(function, items))
         pool = ThreadPoolExecutor(workers)

@@ -90,7 +90,7 @@ class Decision:
         probabilities = probabilities.round(6)
         unsure = self.unsure(probabilities, chosen)
         if self.novelty is not None:
-            unsure |= self.novelty(method.readable(X).numbers)
+            unsure |= self.novelty.of(method.readable(X))
         return pd.DataFrame(
             {"prediction": classes[chosen]}
             | dict(zip(probability_columns(classes), probabilities.T, strict=True))

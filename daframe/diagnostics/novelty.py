@@ -9,6 +9,8 @@ from daframe.arrays import Array, Matrix, sample_rows, squared_distances, stack
 from daframe.diagnostics.projection import PrincipalDirections
 from daframe.samples import LabelledRows
 from daframe.stored import stored
+from daframe.task import Prepared
+from daframe.threads import one_openmp_thread
 
 MAX_ROWS = 1000
 DIRECTIONS = 16
@@ -24,7 +26,7 @@ MIN_ROWS = 50
 
 
 @stored("novelty")
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Novelty:
     """A few centres for each class, along the main directions of both domains, and how far from all a novel row is.
 
@@ -66,10 +68,17 @@ class Novelty:
         """Whether each row is novel."""
         return _distances(self.projection(X) @ self.whitening, self.centres) > self.limit
 
+    def of(self, rows: Prepared) -> Array:
+        """The same for prepared rows, which remember it."""
+        if self not in rows.answers:
+            rows.answers[self] = self(rows.numbers)
+        return rows.answers[self]
+
 
 def _centres(rows: Array, most: int, seed: int) -> Array:
     count = np.clip(len(np.unique(rows, axis=0)) // ROWS_PER_CENTRE, 1, most)
-    return KMeans(count, n_init=1, max_iter=10, random_state=seed).fit(rows).cluster_centers_
+    with one_openmp_thread():
+        return KMeans(count, n_init=1, max_iter=10, random_state=seed).fit(rows).cluster_centers_
 
 
 def _distances(rows: Array, centres: Array) -> Array:

@@ -85,7 +85,7 @@ def run(config: dict[str, Any], data: Domains, model: ModelOutput) -> Result:
         )
         novelty = Novelty.fit(task.X, task.y, task.X_target, task.seed) if has_features else None
         if novelty is not None:
-            found = found.with_novel_rows(novelty(task.X_target).mean())
+            found = found.with_novel_rows(novelty.of(task.target).mean())
         predictor = Predictor(method, decision=Decision(costs=costs, novelty=novelty), estimate=found)
         predictions = _probability_table(target, model.classes).assign(prediction=model.classes[target.predicted])
         fitted = Run(config, data, data, task, predictor, None, predictions, result, assessed=True)

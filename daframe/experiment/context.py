@@ -76,11 +76,11 @@ class Run:
     def probabilities_in(self, predictions: pd.DataFrame) -> Array:
         return predictions[probability_columns(self.task.classes)].to_numpy(float)
 
-    @cached_property
+    @property
     def novel(self) -> Array:
         """Whether each target row of `task` is unlike every class of the source."""
         novelty = self.decision.novelty
-        return np.zeros(len(self.predictions), bool) if novelty is None else novelty(self.task.X_target)
+        return np.zeros(len(self.predictions), bool) if novelty is None else novelty.of(self.task.target)
 
     @cached_property
     def positive(self) -> int | None:

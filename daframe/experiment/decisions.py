@@ -76,8 +76,7 @@ def _methods_shares(config: Mapping[str, Any]) -> Any:
 def fit(config: Mapping[str, Any], method: Method, task: Task) -> Decision:
     """The rule for a fitted method."""
     shares, costs, unsure_below = read(config, task.classes)
-    target = task.target
-    sample = target[sample_indices(target.shape[0], MAX_ROWS, task.seed)]
+    sample = task.target.sample(MAX_ROWS, task.seed)
     decision = Decision(_sharpness(method, task), costs=costs, novelty=_novelty(task))
     if shares is not None:
         decision = replace(decision, class_weights=fit_class_weights(decision.probabilities(method, sample), shares))

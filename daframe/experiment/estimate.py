@@ -24,7 +24,7 @@ def fit(config: Mapping[str, Any], predictor: Predictor, task: Task, decided: pd
         probabilities = decided[probability_columns(task.classes)].to_numpy(float)
         predicted = encode_as(decided["prediction"], task.classes)
         found = estimate_accuracy(task, predicted, decisions.given_shares(config, task), probabilities, decision.costs)
-    return found if decision.novelty is None else found.with_novel_rows(decision.novelty(task.X_target).mean())
+    return found if decision.novelty is None else found.with_novel_rows(decision.novelty.of(task.target).mean())
 
 
 def evaluate(run: Run) -> None:

@@ -121,8 +121,7 @@ def _landmarks(run: Run) -> Matrix | None:
 
 def _surrogate_note(run: Run, method: SimilarityMethod) -> list[str]:
     """A sentence if the method predicts with something other than its similarity classifier."""
-    target = run.task.target
-    rows = target[sample_indices(target.shape[0], MAX_POINTS, run.task.seed)]
+    rows = run.task.target.sample(MAX_POINTS, run.task.seed)
     surrogate, own = method.model_.decision(rows.numbers), method.decision_function(rows).reshape(rows.shape[0], -1)
     if np.allclose(surrogate, own):
         return []

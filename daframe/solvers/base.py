@@ -12,6 +12,7 @@ from daframe.errors import DaframeError, SolverError
 from daframe.registry import name_of
 from daframe.solvers.problems import Penalised, Problem
 from daframe.stored import stored
+from daframe.threads import one_blas_thread
 
 #: The largest relative duality gap that counts as solved.
 GAP_TOLERANCE = 1e-6
@@ -71,10 +72,12 @@ class Solver(BaseEstimator, ABC):
             If the duality gap exceeds `GAP_TOLERANCE`, whatever the back end claims.
         """
         self.require(type(problem))
-        problem.check()
         if start is not None and (len(start.dual), len(start.coef)) != problem.features.shape:
             start = None
-        return self._certified(problem, *self._solve(problem, start))
+        # Even a large program is solved in thousands of small steps. Callers solve several at once instead.
+        with one_blas_thread():
+            problem.check()
+            return self._certified(problem, *self._solve(problem, start))
 
     def _certified(self, problem: Problem, coef: Array, dual: Array) -> Solution:
         coef, dual = np.asarray(coef, dtype=np.float64), np.asarray(dual, dtype=np.float64)

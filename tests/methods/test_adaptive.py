@@ -207,3 +207,20 @@ def test_real_shifts_gain_fifteen_points(real_data, name, source, target):
         for method in ("adaptive", "source_only")
     )
     assert ours > baseline + 0.15
+
+
+def test_prepared_rows_are_scored_once_and_anew_after_another_fit(monkeypatch):
+    rng = np.random.default_rng(0)
+    X, X_target = rng.normal(size=(2, 200, 3))
+    model = AdaptiveClassifier(learners=["logistic"]).fit(X, X[:, 0] > 0, X_target=X_target)
+    expected = model.predict_proba(X_target), model.predict(X_target), model.predict_unadapted(X_target)
+
+    learner, calls = type(model.vote_.vote.voters[0].learner), []
+    predict_proba = learner.predict_proba
+    monkeypatch.setattr(learner, "predict_proba", lambda self, X: calls.append(len(X)) or predict_proba(self, X))
+    rows = model.prepare(X_target)
+    found = model.predict_proba(rows), model.predict(rows), model.predict_unadapted(rows)
+    assert calls == [200]
+    for one, other in zip(found, expected, strict=True):
+        np.testing.assert_array_equal(one, other)
+    assert np.mean(model.fit(X, X[:, 0] < 0, X_target=X_target).predict(rows) == expected[1]) < 0.05

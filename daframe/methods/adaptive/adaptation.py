@@ -27,7 +27,7 @@ NUMBERS_A_ROW = 32
 
 
 @stored("refined_vote")
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class RefinedVote:
     """The fitted recipe. It answers for any row on its own, with the classes in the task's order.
 
@@ -47,14 +47,26 @@ class RefinedVote:
     class_order: Array
 
     def probabilities(self, rows: Prepared, adapted: bool = True) -> Array:
-        vote, found = self.vote if adapted else self.unadapted, np.empty((rows.shape[0], len(self.class_order)))
-        for block in chunks(rows.shape[0], NUMBERS_A_ROW + len(self.class_order)):
+        if (self, adapted) not in rows.answers:
+            # Where its learners vote anyway, the unadapted answer comes at no cost.
+            together = adapted and self.unadapted.questions <= self.vote.questions
+            self._answer(rows, [True, False] if together else [adapted])
+        return rows.answers[self, adapted]
+
+    def _answer(self, rows: Prepared, adaptations: list[bool]) -> None:
+        n_rows, n_classes = rows.shape[0], len(self.class_order)
+        found = {adapted: np.empty((n_rows, n_classes)) for adapted in adaptations}
+        for block in chunks(n_rows, NUMBERS_A_ROW + n_classes):
             views = Views(rows[block], self.embedding)
-            probabilities = vote.count(vote.ballots(views))
-            for refiner in self.refiners if adapted else ():
-                probabilities = refiner.refine(probabilities, views.aligned(self.aligner))
-            found[block, self.class_order] = probabilities
-        return found
+            for adapted, probabilities in found.items():
+                probabilities[block, self.class_order] = self._refined(views) if adapted else self.unadapted(views)
+        rows.answers.update({(self, adapted): probabilities for adapted, probabilities in found.items()})
+
+    def _refined(self, views: Views) -> Array:
+        probabilities = self.vote(views)
+        for refiner in self.refiners:
+            probabilities = refiner.refine(probabilities, views.aligned(self.aligner))
+        return probabilities
 
 
 @dataclass(frozen=True)
@@ -112,7 +124,7 @@ def adapt(task: EmbeddedTask, recipe: Recipe) -> Adaptation:
     shares = found.shares
     if task.shares is None and (found.shifted or len(task.y_labelled)):
         shares = sample.probabilities.mean(axis=0)
-    unadapted = found.unadapted.count(found.unadapted.ballots(task.target))
+    unadapted = found.unadapted(task.target)
     model = replace(model, vote=vote, refiners=refiners)
     return Adaptation(
         model, task, ballots, unadapted, voted, sample.probabilities, found.held_out, shares, found.shifted

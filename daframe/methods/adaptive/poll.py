@@ -86,7 +86,7 @@ def poll(source: LabelledRows, task: EmbeddedTask, recipe: Recipe) -> Poll:
         if task.shares is None:
             part *= LabelShift.fit(probabilities).unrefuted()
         vote = _corrected(unadapted, (shares / source.shares) ** part)
-        shares = shares if part == 1 else vote.count(vote.ballots(task.target)).mean(axis=0)
+        shares = shares if part == 1 else vote(task.target).mean(axis=0)
         return Poll(vote, unadapted, held_out, shares, False, distance)
 
     # If the population moved, the source's rule holds.
@@ -121,7 +121,7 @@ def poll(source: LabelledRows, task: EmbeddedTask, recipe: Recipe) -> Poll:
         vote = _held_to_shares(vote, task)
     else:
         moved = sum(voter.weight for voter in vote.voters if voter.aligner is None)
-        shares = moved * population.count(population.ballots(task.target)).mean(axis=0) + (1 - moved) * shares
+        shares = moved * population(task.target).mean(axis=0) + (1 - moved) * shares
     ranked = (aligners[index] for index in np.argsort(-parts, kind="stable") if parts[index] > 0)
     best = next((aligner for aligner in ranked if not isinstance(aligner, Identity)), None)
     return Poll(vote, unadapted, held_out, shares, True, distance, best)

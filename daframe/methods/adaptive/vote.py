@@ -13,6 +13,9 @@ from daframe.probabilities import reweigh
 from daframe.stored import stored
 from daframe.task import Prepared
 
+#: What a voter's probabilities depend on before its prior correction.
+Question = tuple[Learner, Aligner | None]
+
 
 @stored("voter")
 @dataclass(frozen=True)
@@ -37,6 +40,10 @@ class Voter:
     class_weights: Array | float = 1.0
     weight: float = 1.0
 
+    @property
+    def question(self) -> Question:
+        return self.learner, self.aligner
+
 
 @stored("vote")
 @dataclass(frozen=True)
@@ -44,6 +51,10 @@ class Vote:
     """Voters whose weights sum to 1."""
 
     voters: list[Voter]
+
+    def __call__(self, views: "Views") -> Array:
+        """The rows' class probabilities."""
+        return self.count(self.ballots(views))
 
     def ballots(self, views: "Views") -> Array:
         """Each voter's probabilities: voters × rows × classes."""
@@ -56,6 +67,10 @@ class Vote:
     def weights(self) -> Array:
         return np.array([voter.weight for voter in self.voters])
 
+    @property
+    def questions(self) -> set[Question]:
+        return {voter.question for voter in self.voters}
+
     def with_weights(self, weights: Array) -> "Vote":
         weights = weights / weights.sum()
         voters = [replace(voter, weight=float(weight)) for voter, weight in zip(self.voters, weights, strict=True)]
@@ -67,7 +82,7 @@ class Views:
 
     def __init__(self, rows: Prepared, embedding: Embedding) -> None:
         self.rows, self.embedding = rows, embedding
-        self._probabilities: dict[tuple[Learner, Aligner | None], Array] = {}
+        self._probabilities: dict[Question, Array] = {}
 
     @cached_property
     def embedded(self) -> Array:
@@ -82,8 +97,7 @@ class Views:
         return self.embedded if aligner is None else aligner.transform(self.embedded)
 
     def probabilities(self, voter: Voter) -> Array:
-        key = voter.learner, voter.aligner
-        if key not in self._probabilities:
+        if voter.question not in self._probabilities:
             X = self.in_form(voter.form) if voter.aligner is None else self.aligned(voter.aligner)
-            self._probabilities[key] = voter.learner.predict_proba(X)
-        return self._probabilities[key]
+            self._probabilities[voter.question] = voter.learner.predict_proba(X)
+        return self._probabilities[voter.question]
