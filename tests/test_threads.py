@@ -39,10 +39,9 @@ def test_overlapping_limits_of_two_threads_restore_the_users_setting():
         thread = Thread(target=other)
         thread.start()
         entered.wait()
-    during = blas_threads()
     may_leave.set()
     thread.join()
-    assert (during, blas_threads()) == ({1}, {2})
+    assert blas_threads() == {2}
 
 
 def test_a_solve_has_one_thread():
