@@ -9,7 +9,7 @@ from typing import Any
 
 from daframe.datasets.readers import local_path
 from daframe.experiment.flat import flatten
-from daframe.tracking.provenance import digest
+from daframe.tracking.digests import digest
 
 #: The settings that may name a folder. Elsewhere, a text such as "." is no path.
 _FOLDER_KEYS = ("source", "target", "test", "labelled")

@@ -1,7 +1,6 @@
 """What made a result: the code, the libraries and the commit."""
 
 import hashlib
-import json
 import platform
 import shutil
 import subprocess
@@ -15,19 +14,12 @@ from typing import Any
 
 from daframe import registry
 from daframe.encoders import surroundings
+from daframe.tracking.digests import INCIDENTAL, digest
 from daframe.tracking.sources import PACKAGE, source_files
 
 LIBRARIES = ("daframe", "numpy", "scipy", "scikit-learn", "pandas", "highspy", "cvxpy", "numba", "lightgbm", "mlflow")
-#: Keys that change where a result goes or how soon it comes, but not the result.
-INCIDENTAL = ("name", "output_dir", "n_jobs", "rerun", "study")
 #: The packages that no number depends on.
 _PRESENTATION = ("cli", "config", "reporting", "sweeps", "testing", "tracking")
-
-
-def digest(value: Any) -> str:
-    """32 characters, as MLflow's dataset digests have at most 36."""
-    with_text_keys = json.loads(json.dumps(value, default=str))  # Keys of mixed types can't be sorted.
-    return hashlib.sha256(json.dumps(with_text_keys, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def config_digest(config: Mapping[str, Any]) -> str:

@@ -12,7 +12,7 @@ from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param
 
 from daframe.experiment.flat import as_overrides
 from daframe.experiment.result import Result
-from daframe.tracking.provenance import INCIDENTAL, digest
+from daframe.tracking.digests import INCIDENTAL, digest
 
 MAX_KEY, MAX_VALUE = 240, 6000
 #: A longer curve is thinned for MLflow, which takes a row for each point; its table keeps them all.
