@@ -5,6 +5,6 @@ from daframe.reporting.headline import summary
 from daframe.reporting.page import write_report
 from daframe.reporting.studies import Study
 from daframe.reporting.sweep import write_sweep
-from daframe.reporting.tables import save_table
+from daframe.reporting.tables import best_cells, save_table
 
-__all__ = ["Study", "new_figure", "save_figure", "save_table", "summary", "write_report", "write_sweep"]
+__all__ = ["Study", "best_cells", "new_figure", "save_figure", "save_table", "summary", "write_report", "write_sweep"]

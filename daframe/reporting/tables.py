@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -11,15 +12,12 @@ import pandas as pd
 from rich.cells import cell_len
 
 from daframe.datasets.writing import csv_text, write_csv
+from daframe.errors import unknown
 from daframe.files import write_text
+from daframe.reporting.latex import tabular
+from daframe.reporting.runs import ORACLE_MARK
 
 MISSING = "–"
-_LATEX = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    | {character: f"{{{character}}}" for character in "[*"}  # After a line break they would be read as its options.
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "±": r"$\pm$", "–": "--", "−": "$-$", "→": r"$\to$"}
-)
 _NUMBER = re.compile(r"[-+−]?\d[\d,.e+–-]*%?( ± \S+)?|" + MISSING)
 
 
@@ -45,11 +43,32 @@ def mean_deviation(values: Iterable[float], percent: bool = True) -> str:
     return " ± ".join(f"{100 * figure:.1f}" if percent else cell(figure) for figure in figures) or MISSING
 
 
-def render(frame: pd.DataFrame, form: str = "text") -> str:
-    """The table, without its index, as `text`, `md`, `csv`, `tex` or `html`."""
+def best_cells(frame: pd.DataFrame, columns: Iterable[Any] | None = None, lowest: bool = False) -> pd.DataFrame:
+    """A mask of the best value in each of these columns; by default in all but the first, which names the rows.
+
+    Cells are compared by the number that they start with, as printed, so that two which read alike are both marked.
+    A row or column whose name ends in "(oracle)" never is, nor a value that has no rival.
+    """
+    fair = ~frame.iloc[:, 0].astype(str).str.endswith(ORACLE_MARK)
+    mask = pd.DataFrame(False, frame.index, frame.columns)
+    for column in frame.columns[1:] if columns is None else columns:
+        values = pd.to_numeric(frame[column].map(lambda value: cell(value).partition(" ")[0]), errors="coerce")[fair]
+        if values.count() > 1 and not str(column).endswith(ORACLE_MARK):
+            mask.loc[fair, column] = values == (values.min() if lowest else values.max())
+    return mask
+
+
+def render(frame: pd.DataFrame, form: str = "text", bold: pd.DataFrame | None = None) -> str:
+    """The table, without its index, as `text`, `md`, `csv`, `tex` or `html`.
+
+    `bold` is a mask of the frame's shape, such as `best_cells(frame)`. Text and CSV have no bold.
+    """
     if form == "csv":
         return csv_text(frame)
-    return _WRITERS[form](*cells_of(frame))
+    if form not in _WRITERS:
+        raise unknown("format", form, [*_WRITERS, "csv"])
+    marks = np.zeros(frame.shape, dtype=bool) if bold is None else bold.to_numpy(dtype=bool)
+    return _WRITERS[form](*cells_of(frame), [[False] * frame.shape[1], *marks.tolist()])
 
 
 def cells_of(frame: pd.DataFrame) -> tuple[list[list[str]], list[bool]]:
@@ -58,13 +77,13 @@ def cells_of(frame: pd.DataFrame) -> tuple[list[list[str]], list[bool]]:
     return rows, [all(_NUMBER.fullmatch(text) for text in column[1:]) for column in zip(*rows, strict=True)]
 
 
-def save_table(frame: pd.DataFrame, folder: Path | str, name: str) -> str:
-    """Write folder/name.md, .csv, .tex and .html, and return the table as text."""
+def save_table(frame: pd.DataFrame, folder: Path | str, name: str, bold: pd.DataFrame | None = None) -> str:
+    """Write folder/name.md, .csv, .tex and .html, and return the table as text. `bold` is as in `render`."""
     Path(folder).mkdir(parents=True, exist_ok=True)
     write_csv(frame, Path(folder) / f"{name}.csv")
     for form in ("md", "tex", "html"):
         head = '<meta charset="utf-8">\n' if form == "html" else ""
-        write_text(Path(folder) / f"{name}.{form}", head + render(frame, form) + "\n")
+        write_text(Path(folder) / f"{name}.{form}", head + render(frame, form, bold) + "\n")
     return render(frame)
 
 
@@ -78,7 +97,7 @@ def _padded(rows: list[list[str]], numeric: list[bool]) -> list[list[str]]:
     return [list(map(pad, row, widths, numeric)) for row in rows]
 
 
-def _text(rows: list[list[str]], numeric: list[bool]) -> str:
+def _text(rows: list[list[str]], numeric: list[bool], bold: list[list[bool]]) -> str:
     return "\n".join("  ".join(row).rstrip() for row in _padded(rows, numeric))
 
 
@@ -86,37 +105,30 @@ def markdown_text(text: str) -> str:
     return re.sub(r"([\\`*\[\]<>|&$~]|(?<!\w)_|_(?!\w))", r"\\\1", text)
 
 
-def latex_text(text: str) -> str:
-    return text.translate(_LATEX)
+def _markdown(rows: list[list[str]], numeric: list[bool], bold: list[list[bool]]) -> str:
+    def entry(text: str, strong: bool) -> str:
+        return f"**{markdown_text(text)}**" if strong else markdown_text(text)
 
-
-def _markdown(rows: list[list[str]], numeric: list[bool]) -> str:
-    head, *body = _padded([list(map(markdown_text, row)) for row in rows], numeric)
+    head, *body = _padded([list(map(entry, *row)) for row in zip(rows, bold, strict=True)], numeric)
     rule = ["-" * max(2, len(text) - 1) + (":" if right else "-") for text, right in zip(head, numeric, strict=True)]
     return "\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *body))
 
 
-def _latex(rows: list[list[str]], numeric: list[bool]) -> str:
-    head, *body = (" & ".join(map(latex_text, row)) + r" \\" for row in rows)
-    alignment = "".join("r" if right else "l" for right in numeric)
-    return "\n".join(
-        [rf"\begin{{tabular}}{{{alignment}}}", r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}"]
+def _html(rows: list[list[str]], numeric: list[bool], bold: list[list[bool]]) -> str:
+    def entry(tag: str, text: str, right: bool, strong: bool) -> str:
+        opening = f'<{tag} class="number">' if right else f"<{tag}>"
+        return opening + (f"<strong>{escape(text)}</strong>" if strong else escape(text)) + f"</{tag}>"
+
+    tags = ["th", *["td"] * (len(rows) - 1)]
+    lines = (
+        "".join(map(partial(entry, tag), row, numeric, marks)) for tag, row, marks in zip(tags, rows, bold, strict=True)
     )
+    return "\n".join(["<table>", *(f"<tr>{line}</tr>" for line in lines), "</table>"])
 
 
-def _html(rows: list[list[str]], numeric: list[bool]) -> str:
-    def line(row: list[str], tag: str) -> str:
-        marks = (' class="number"' if right else "" for right in numeric)
-        return (
-            "<tr>" + "".join(f"<{tag}{m}>{escape(text)}</{tag}>" for m, text in zip(marks, row, strict=True)) + "</tr>"
-        )
-
-    return "\n".join(["<table>", line(rows[0], "th"), *(line(row, "td") for row in rows[1:]), "</table>"])
-
-
-_WRITERS: dict[str, Callable[[list[list[str]], list[bool]], str]] = {
+_WRITERS: dict[str, Callable[[list[list[str]], list[bool], list[list[bool]]], str]] = {
     "text": _text,
     "md": _markdown,
-    "tex": _latex,
+    "tex": tabular,
     "html": _html,
 }
