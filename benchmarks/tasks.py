@@ -46,7 +46,7 @@ def tasks(seed: int = 0, families: Iterable[str] = FAMILIES) -> Iterator[Task]:
     for family in families:
         plugin = registry.get("dataset", FAMILIES[family])
         for pair in plugin.build().tasks():
-            data = plugin.build(**pair, max_rows=MAX_ROWS).load(seed)
+            data = plugin.build(**pair, max_rows=MAX_ROWS, resample=1).load(seed)
             X = _prepared(data)
             y = pd.factorize(np.concatenate([data.y, data.y_target]), sort=True)[0]
             (X, X_target), (y, y_target) = (np.split(both, [len(data.y)]) for both in (X, y))

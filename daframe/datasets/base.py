@@ -39,6 +39,9 @@ class Domains:
         Source rows and their own images in the target, for the `perfect` matcher.
     densities
         The `daframe.theory.Densities` of both domains, where they are known.
+    overlap
+        The largest share of a domain's rows that the draws of two seeds have in common, on average: 0 for fresh
+        samples, 0.8 for a random 80% of fixed rows, 1 if a domain is whole. Tests across seeds allow for it.
     notes
         Plain sentences on what the user should know about the data, such as rows that were left out.
     """
@@ -58,6 +61,7 @@ class Domains:
     pairs: tuple[Array, Array] | None = None
     densities: Any = None
     notes: list[str] = field(default_factory=list)
+    overlap: float | None = None
 
     def digests(self) -> dict[str, str]:
         """A hash of the whole content of each part that is there."""

@@ -101,7 +101,8 @@ class Concepts(Dataset):
             preparation, id_column = prepare_tables(parts, roles, self.scaling, {})
         else:
             preparation = prepare_matrices(parts, self.scaling, {})
-        return replace(join(parts), preprocessor=preparation, id_column=id_column)
+        # Every seed has all the positives.
+        return replace(join(parts), preprocessor=preparation, id_column=id_column, overlap=1.0)
 
     def _collections(self, opener: Callable[[str, str | None], _Collection]) -> list[_Collection]:
         renamed = {cells.fold(old): cells.fold(new) for old, new in (self.rename or {}).items()}

@@ -12,6 +12,7 @@ from daframe.datasets.base import Dataset, Domains
 from daframe.datasets.images.tables import locate_images
 from daframe.datasets.layout import Part, Roles, assign_classes, split_domains
 from daframe.datasets.readers import Content, Options, local_path, read
+from daframe.datasets.resampling import resampled
 from daframe.errors import DaframeError
 from daframe.preparation import cells
 from daframe.preparation.scaling import check_scaling
@@ -56,6 +57,8 @@ class Files(Dataset):
         The sheets of Excel files.
     features, target_features, samples
         The variables of .mat and .npz files that hold the features, and whether the samples are rows or columns.
+    resample
+        For tests across seeds: the share of each file's rows that the seed draws. By default every row is used.
     """
 
     def __init__(
@@ -87,6 +90,7 @@ class Files(Dataset):
         features: str | None = None,
         target_features: str | None = None,
         samples: str | None = None,
+        resample: float | None = None,
     ) -> None:
         self.source = source
         self.target = target
@@ -115,6 +119,7 @@ class Files(Dataset):
         self.features = features
         self.target_features = target_features
         self.samples = samples
+        self.resample = resample
 
     def load(self, seed: int) -> Domains:
         if not self.source or (self.target is None and self.domain is None):
@@ -143,7 +148,8 @@ class Files(Dataset):
             preparation, id_column = prepare_matrices(parts, self.scaling, reading), None
         else:
             preparation, id_column = prepare_tables(parts, roles, self.scaling, reading)
-        return replace(join(parts), preprocessor=preparation, id_column=id_column, file_rows=file_rows)
+        data = replace(join(parts), preprocessor=preparation, id_column=id_column, file_rows=file_rows)
+        return data if self.resample in (None, 1) else resampled(data, self.resample, seed)
 
     def _read(self) -> tuple[list[Part], dict[str, Any]]:
         """Every file, and the options for reading further files of the target."""

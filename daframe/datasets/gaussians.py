@@ -59,6 +59,7 @@ class Gaussians(Dataset):
             y_test,
             pairs=(X, rotate(X, self.angle)),
             densities=Densities(density, Rotated(density, self.angle), self.sigma, np.sqrt(2)),
+            overlap=0.0,
         )
 
     def _draw(self, n: int, rng: np.random.Generator) -> tuple[Array, Array]:

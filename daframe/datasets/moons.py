@@ -85,6 +85,7 @@ class Moons(Dataset):
             y_test,
             pairs=(X, rotate(X, self.angle, CENTRE)),
             densities=Densities(density, Rotated(density, self.angle, CENTRE), self.noise, 2.1, 3, refinement=1),
+            overlap=0.0,
         )
 
     def _draw(self, n: int, rng: np.random.Generator) -> tuple[Array, Array]:
