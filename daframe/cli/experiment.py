@@ -3,8 +3,9 @@
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import yaml
 from rich.console import Console
@@ -14,14 +15,25 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TimeE
 from daframe import progress, registry
 from daframe.config.request import Request
 from daframe.files import shortest
-from daframe.sweeps.api import configs_of, execute
-from daframe.sweeps.sweep import Sweep
+from daframe.tracking import recorder
+
+if TYPE_CHECKING:
+    from daframe.sweeps.sweep import Sweep
 
 #: Between lines of progress in a log file.
 QUIET_SECONDS = 10
 
 
 def main(request: Request) -> int:
+    # Before the heavy imports, so that MLflow's are done in the meantime.
+    with nullcontext() if request.show or request.multirun else recorder.started_ahead():
+        return _run(request)
+
+
+def _run(request: Request) -> int:
+    from daframe.sweeps.api import configs_of, execute
+    from daframe.sweeps.sweep import Sweep
+
     for where, why in registry.broken().items():
         print(f"daframe: the plugin {where} failed to load and is left out: {why}", file=sys.stderr)
     if request.show:
@@ -48,7 +60,7 @@ def _notify(line: str) -> None:
     sys.stderr.write(f"{line}\n")  # One write, so that the lines of several workers don't mix.
 
 
-def _end_sweep(sweep: Sweep) -> int:
+def _end_sweep(sweep: "Sweep") -> int:
     skipped = sum(outcome.skipped for outcome in sweep.outcomes)
     failed = sum(outcome.error is not None for outcome in sweep.outcomes)
     print(sweep.summary.rstrip())

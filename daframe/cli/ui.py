@@ -5,40 +5,43 @@ import os
 import socket
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+import psutil
 
 from daframe import tracking
 from daframe.errors import DaframeError
 
+if TYPE_CHECKING:
+    from daframe.tracking.store import Store
+
 HOST = "127.0.0.1"
+#: How long the server has to close its connections before it is killed.
+GRACE_SECONDS = 10
 
 
-def main(argv: Sequence[str]) -> int:  # noqa: RET503
+def main(argv: Sequence[str]) -> int:
     parser = argparse.ArgumentParser("daframe ui", description=f"Browse and compare the runs in MLflow, on {HOST}.")
+    parser.add_argument("name", nargs="?", help="the experiment to open (default: that of the newest run)")
     parser.add_argument("--output-dir", default="outputs", metavar="DIR", help="the folder that holds mlflow.db")
     parser.add_argument("--port", type=int, default=5000)
     args = parser.parse_args([f"--output-dir={arg[11:]}" if arg.startswith("output_dir=") else arg for arg in argv])
 
     store = tracking.open_store(args.output_dir, create=False)
     if store.uri.startswith(("http://", "https://")):
-        print(f"MLFLOW_TRACKING_URI names a server, which has its own interface: {store}")
+        address = f"{str(store).rstrip('/')}/{_prepare(store, args.name)}"
+        print(f"MLFLOW_TRACKING_URI names a server, which has its own interface. Open\n\n    {address}")
         return 0
-    from daframe.tracking.runs import reap
-
-    reap(store)
     try:
         socket.create_server((HOST, args.port)).close()
     except (OSError, OverflowError) as error:
         raise DaframeError(f"Port {args.port} can't be used: {error}. Choose another with --port.") from error
-    latest = store.newest_run()
+    address = f"http://{HOST}:{args.port}/{_prepare(store, args.name)}"
     store.disconnect()
-    # Without the query, the interface opens on its pages for language models.
-    page = f"experiments/{latest.info.experiment_id}/runs" if latest else "experiments"
-    address = f"http://{HOST}:{args.port}/#/{page}?workflowType=machine_learning"
     print(f"Serving {store}. In a few seconds, open\n\n    {address}\n\nCtrl-C stops.", flush=True)
-    command, environment = server(store.uri, store.root, args.port)
-    # The server takes this process's place, so that signals reach it and our imports' memory is freed.
-    os.execve(sys.executable, command, environment)
+    return _serve(*server(store.uri, store.root, args.port))
 
 
 def server(uri: str, root: Path, port: int) -> tuple[list[str], dict[str, str]]:
@@ -53,3 +56,53 @@ def server(uri: str, root: Path, port: int) -> tuple[list[str], dict[str, str]]:
     # On the first page, two of MLflow's threads race to import a module, and log pages of harmless errors.
     command += ["--uvicorn-opts=--log-level critical", *(f"--{key}={value}" for key, value in options.items())]
     return command, tracking.ENVIRONMENT | dict(os.environ) | quiet
+
+
+def _prepare(store: "Store", name: str | None) -> str:
+    """Make the runs ready to read, and return the page to open."""
+    from daframe.sweeps import overview
+    from daframe.tracking import view
+    from daframe.tracking.runs import reap
+
+    reap(store)
+    if name is not None:
+        opened = store.existing_experiment(name)
+    elif newest := store.newest_run():
+        opened = newest.info.experiment_id
+    else:
+        return view.NO_EXPERIMENT
+    # The other experiments of a server may be other people's.
+    for experiment_id in [found.experiment_id for found in store.experiments()] if store.path else [opened]:
+        overview.complete(store, experiment_id)
+        overview.arrange(store, experiment_id)
+    return view.page(opened)
+
+
+def _serve(command: list[str], environment: dict[str, str]) -> int:
+    """Run the server until it ends or this command is interrupted, and leave none of its processes behind."""
+    family = [process := psutil.Popen(command, env=environment)]
+    try:
+        while True:
+            # Once the server has died, nothing tells which processes were its workers.
+            with suppress(psutil.NoSuchProcess):
+                family = [process, *process.children(recursive=True)]
+            with suppress(psutil.TimeoutExpired):
+                return int(process.wait(timeout=1) != 0)
+    except KeyboardInterrupt:
+        return 0
+    finally:
+        _end(family)
+
+
+def _end(processes: list[psutil.Process]) -> None:
+    with suppress(psutil.NoSuchProcess):
+        processes = list({*processes, *processes[0].children(recursive=True)})
+    try:
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.terminate()
+        psutil.wait_procs(processes, GRACE_SECONDS)
+    finally:  # Also after a second Ctrl-C.
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()

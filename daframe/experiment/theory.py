@@ -42,9 +42,8 @@ def _similarity_note(method: SimilarityMethod) -> str:
 def _distances(run: Run, sample: TheoryRows) -> None:
     chosen = run.config.get("divergence") or {"name": "h"}
     for name, spec in {"h": "h", chosen["name"]: chosen}.items():
-        metric = f"divergence/{name}"
-        if metric in run.result.metrics or metric in run.result.absent:  # A plugin may be called l1 or chi2 too.
-            metric += "_plugin"
+        # A plugin may be called l1 or chi2 too.
+        metric = f"divergence/{name}_plugin" if name in theory_bounds.DIVERGENCE_NAMES else f"divergence/{name}"
         if not sample.comparable:
             run.result.absent[metric] = f"It needs at least {MIN_ROWS} rows of each domain."
             continue

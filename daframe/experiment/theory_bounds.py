@@ -16,6 +16,11 @@ from daframe.similarities.products import ball_factors
 from daframe.theory import Bound, Shift
 
 FORMS = ("l1", "chi2")
+DIVERGENCES = (*FORMS, "log_chi2")
+#: The names under `divergence/` that this module logs, in any run.
+DIVERGENCE_NAMES = tuple(
+    form + suffix for form in DIVERGENCES for suffix in ("", "_marginal", "_estimate", "_gamma", "_gamma_estimate")
+)
 BOUNDS = ("bound/l1", "bound/chi2", "bound/l1_estimate", "bound/chi2_estimate")
 NO_DENSITIES = "It needs the domains' densities, which this dataset doesn't have: see the estimate."
 TOO_FEW = "There are too few rows to estimate a density ratio."
@@ -28,7 +33,8 @@ def divergences(run: Run, sample: TheoryRows) -> Array | None:
     try:
         joint, marginal = _densities(run).shifts()
     except DaframeError as error:
-        _absent(run, "divergence/{}", str(error))
+        for pattern in "divergence/{}", "divergence/{}_marginal":
+            _absent(run, pattern, str(error))
     else:
         _shift(run, "", joint, "by integration over rows and labels")
         _shift(run, "_marginal", marginal, "by integration over the rows alone, as a method without labels sees it")
@@ -147,8 +153,8 @@ def _shift(run: Run, suffix: str, shift: Shift, how: str, caveat: str = "") -> N
     meaning = f"The mean squared excess of the target's density over the source's, relative to it, {how}."
     too_large = f"It is too large for a number: about e^{shift.log_chi2:.0f}."
     explain(run, f"divergence/chi2{suffix}", shift.chi2, meaning + caveat, too_large)
-    if shift.chi2 == np.inf:
-        explain(run, f"divergence/log_chi2{suffix}", shift.log_chi2, "The logarithm of a χ² divergence that overflows.")
+    meaning = "The logarithm of the χ² divergence, which is a number also where that overflows."
+    explain(run, f"divergence/log_chi2{suffix}", shift.log_chi2, meaning, "The χ² divergence is 0 or infinite.")
 
 
 def _overlap(log_ratio: Array) -> str:
@@ -166,4 +172,5 @@ def _vacuous(value: float) -> str:
 
 
 def _absent(run: Run, pattern: str, why: str) -> None:
-    run.result.absent |= {pattern.format(form): why for form in FORMS}
+    forms = DIVERGENCES if pattern.startswith("divergence/") else FORMS
+    run.result.absent |= {pattern.format(form): why for form in forms}

@@ -12,8 +12,10 @@ from daframe.datasets import Domains
 from daframe.errors import DaframeError
 from daframe.experiment import runner
 from daframe.experiment.result import Result
+from daframe.sweeps import descriptions
 from daframe.sweeps.commands import advised_commands
-from daframe.tracking import data_files, folders, latest, provenance
+from daframe.tracking import data_files, folders, latest, provenance, recorder, saving
+from daframe.tracking.errors import describe
 
 if TYPE_CHECKING:
     from daframe.tracking.store import Store
@@ -63,25 +65,34 @@ def record_alone(job: Job, work: Callable[[Path], Result]) -> Result:
 
     config, root = job.config, tracking.output_root(job.config["output_dir"])
     files = data_files.describe(config, root)
-    store = tracking.open_store(root)
-    from daframe.tracking.runs import reap, recording
-
-    try:
-        reap(store)
-        tags = provenance.tags() | tags_of(job)
-        with recording(store, config["name"], store.experiment(config["name"]), job.name, tags) as run:
-            run.log_config(config)
-            result = work(run.folder)
-            run.save(result, files)
-            write_report(result, run.folder)
-    finally:
-        store.disconnect()
+    start = recorder.Start(root, job.name, config, provenance.tags() | tags_of(job))
+    with recorder.recording_alone(start) as (place, sealed):
+        result = work(place.folder)
+        saving.save(result, place, files, descriptions.of_run(result, place.id, has_report=True))
+        sealed()
+        write_report(result, place.folder)
     return result
 
 
-def run_in_sweep(job: Job, store: "Store", experiment_id: str, tags: dict[str, str]) -> Outcome:
+def add_report(result: Result, output_dir: str) -> list[str]:
+    """Tell the store, if there is one, of the report that has been drawn in a run's folder. Returns notes."""
+    if not (tracking.server_uri() or (tracking.output_root(output_dir) / folders.DATABASE).is_file()):
+        return []
+    try:
+        store = tracking.open_store(output_dir)
+        from daframe.sweeps import overview
+
+        overview.add_report(store, result)
+    except DaframeError as error:
+        return [f"The report is only in the run's folder. {error}"]
+    store.disconnect()
+    return []
+
+
+def run_in_sweep(job: Job, store: "Store", experiment_id: str, tags: dict[str, str], with_report: bool) -> Outcome:
     """Run the job unless it is finished. Its errors are recorded and returned, so that the other jobs go on."""
-    from daframe.tracking.runs import describe, recording
+    from daframe.reporting import write_report
+    from daframe.tracking.runs import recording
 
     config, folder = job.config, None
     # Of two sweeps that share a job, the second waits here and then finds it finished.
@@ -91,10 +102,13 @@ def run_in_sweep(job: Job, store: "Store", experiment_id: str, tags: dict[str, s
         try:
             with recording(store, config["name"], experiment_id, job.name, tags | tags_of(job)) as run:
                 folder = run.folder
-                run.log_config(config)
+                run.log_config(config, experiment_id)
                 data = runner.load(config)
                 files = data_files.describe(config, store.root)
-                run.save(runner.run(config, data), files)
+                result = runner.run(config, data)
+                saving.save(result, run.place, files, descriptions.of_run(result, run.id, with_report))
+                if with_report:
+                    write_report(result, folder)
         except (Exception, SystemExit) as error:
             return Outcome(job, folder, describe(error))
     return Outcome(job, folder)

@@ -29,8 +29,10 @@ from daframe.config.plan import Job
 from daframe.errors import DaframeError
 from daframe.sweeps.jobs import Notify, Outcome, run_in_sweep
 from daframe.tracking import folders, liveness, provenance
-from daframe.tracking.runs import OpenRun, describe, reap
-from daframe.tracking.store import CONFIG, ERROR, Run, Store
+from daframe.tracking.errors import describe
+from daframe.tracking.runs import OpenRun, reap
+from daframe.tracking.store import Run, Store
+from daframe.tracking.tags import CONFIG, ERROR
 
 DIED = "The process died, as it does when memory or time runs out, or compiled code crashes."
 
@@ -54,6 +56,7 @@ class Worker:
     tags: dict[str, str]
     owner: str | None
     notify: Notify
+    with_reports: bool
 
     def __call__(self, config: DictConfig) -> Outcome:
         job, position = pickle.loads(b64decode(config.job))
@@ -62,7 +65,7 @@ class Worker:
         try:
             store = _open(self.root, self.tags["mlflow.parentRunId"])
             with progress.listening(lambda *_: None):  # A sweep shows a line a job.
-                outcome = run_in_sweep(job, store, self.experiment_id, self.tags)
+                outcome = run_in_sweep(job, store, self.experiment_id, self.tags, self.with_reports)
         except Exception as error:  # The job's own errors are in its outcome; this one is of the store or the disk.
             outcome = Outcome(job, error=describe(error))
         word = "FAILED" if outcome.error else "skipped" if outcome.skipped else "done"
@@ -118,7 +121,7 @@ class Launch:
         self.context = context_of(ReadyConfigs(), master)
         self._pooled = False
 
-    def __call__(self, jobs: Sequence[Job], before: int, total: int) -> list[Outcome]:
+    def __call__(self, jobs: Sequence[Job], before: int, total: int, with_reports: bool) -> list[Outcome]:
         """Run the jobs, which follow `before` others in a sweep of `total`."""
         positions = {job.key: f"{before + index}/{total}" for index, job in enumerate(jobs, start=1)}
         outcomes: dict[str, Outcome] = {}
@@ -127,7 +130,8 @@ class Launch:
         while batches:
             batch, attempt = batches.pop(), uuid.uuid4().hex
             try:
-                outcomes |= {done.job.key: done for done in self._launch(batch, positions, attempt, isolate)}
+                launched = self._launch(batch, positions, attempt, isolate, with_reports)
+                outcomes |= {done.job.key: done for done in launched}
             except TerminatedWorkerError:
                 # One worker's death takes the others with it. Each job that was running gets a try on its own.
                 ended, suspects = self._after_crash(batch, attempt)
@@ -146,7 +150,9 @@ class Launch:
         if self._pooled:
             get_reusable_executor(reuse=True).shutdown(kill_workers=True)
 
-    def _launch(self, jobs: list[Job], positions: dict[str, str], attempt: str, isolate: bool) -> list[Outcome]:
+    def _launch(
+        self, jobs: list[Job], positions: dict[str, str], attempt: str, isolate: bool, with_reports: bool
+    ) -> list[Outcome]:
         config = deepcopy(self.master)
         launcher = config.hydra.launcher
         cores = effective_n_jobs(jobs[0].config["n_jobs"])
@@ -163,7 +169,7 @@ class Launch:
             launcher.submitit_folder = str(self._submitit_folder(attempt) / "%j").replace("${", "\\${")
         owner = liveness.tags()[liveness.PROCESS] if self.joblib else None
         tags = self.tags | {"daframe.attempt": attempt}
-        worker = Worker(self.store.root, self.experiment_id, tags, owner, self.notify)
+        worker = Worker(self.store.root, self.experiment_id, tags, owner, self.notify, with_reports)
         parcels = ((replace(job, config=job.config | {"n_jobs": share}), positions[job.key]) for job in jobs)
         lines = [[f"job={b64encode(pickle.dumps(parcel)).decode()}"] for parcel in parcels]
         returns: Any = Plugins.instance().instantiate_launcher(self.context, worker, config).launch(lines, 0)

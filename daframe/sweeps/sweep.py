@@ -11,8 +11,13 @@ from daframe import tracking
 from daframe.config.plan import Job, Plan
 from daframe.experiment.result import Result
 from daframe.progress import track
+from daframe.sweeps import descriptions
 from daframe.sweeps.jobs import Notify, Outcome, digests_of, find_finished
-from daframe.tracking import provenance
+from daframe.tracking import folders, provenance
+from daframe.tracking.tags import DESCRIPTION
+
+#: A sweep of more jobs leaves their reports for later, as each takes about a second and half a megabyte.
+MAX_REPORTS = 100
 
 
 @dataclass
@@ -51,7 +56,8 @@ def sweeping(
     """Open the parent run, which is that of an earlier sweep of the same `identity` if there is one."""
     config = first.config
     store = tracking.open_store(config["output_dir"])
-    from daframe.reporting import write_sweep
+    from daframe.reporting import write_report, write_sweep
+    from daframe.sweeps import overview
     from daframe.sweeps.launch import Launch, check_launcher
     from daframe.tracking.runs import reap, recording
 
@@ -75,7 +81,14 @@ def sweeping(
         if done:
             notify(f"Skipping {len(done)} finished of {len(jobs)} jobs; rerun=true runs them again.")
         waiting = [job for job in jobs if job.key not in done]
-        done |= {outcome.job.key: outcome for outcome in launch(waiting, len(sweep.outcomes) + len(done), total)}
+        with_reports = total <= MAX_REPORTS
+        for outcome in done.values():
+            if with_reports and outcome.folder and not (outcome.folder / folders.REPORT).is_file():
+                result = tracking.read_result(outcome.folder)
+                write_report(result, outcome.folder)
+                overview.add_report(store, result)
+        launched = launch(waiting, len(sweep.outcomes) + len(done), total, with_reports)
+        done |= {outcome.job.key: outcome for outcome in launched}
         outcomes = [done[job.key] for job in jobs]
         sweep.outcomes += outcomes
         return outcomes
@@ -94,6 +107,10 @@ def sweeping(
             sweep.results = [tracking.read_result(folder) for folder in finished if folder]
             if sweep.results:
                 sweep.summary = write_sweep(sweep.results, parent.folder, config["study"])
+            description = descriptions.of_sweep(parent.folder, sweep.failures())
             if sweep.failures():
-                parent.fail(sweep.failures())
+                parent.fail(sweep.failures(), description=description)
+            else:
+                store.client.set_tag(parent.id, DESCRIPTION, description)
+    overview.arrange(store, experiment_id)
     store.disconnect()

@@ -27,6 +27,7 @@ ENVIRONMENT = {
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
 }
+FULL_ID = 32
 _SILENCE = logging.NullHandler()
 
 
@@ -65,9 +66,9 @@ def choose_run(run: str, output_dir: str | Path, oracles: bool = False) -> "Choi
         return Choice(_completed(choice.folder, root), choice.notes)
     if folder:
         return Choice(_completed(folder, root), [])
-    if server_uri() and len(run) == 32 and run.isalnum():
+    if server_uri() and folders.is_id(run):
         store = open_store(root)
-        return Choice(store.fetch(store.finished_run(run)), [])
+        return Choice(store.fetch(store.finished_run(run if len(run) == FULL_ID else store.full_id(run))), [])
     raise DaframeError(f"{run!r} is neither the folder of a finished run nor the id of one in {root}.")
 
 
@@ -78,16 +79,32 @@ def load_results(name: str | None = "daframe", output_dir: str | Path = "outputs
     """
     store = open_store(output_dir, create=False)
     if name is None:
-        name = folders.manifest(choose_run("latest", output_dir, oracles=True).folder)["experiment"]
+        name = store.experiment_of(choose_run("latest", output_dir, oracles=True).folder)
     results = store.results(name)
     store.disconnect()
     return results
 
 
-def _open(root: Path, uri: str | None) -> "Store":
+def fetch_model(address: str, output_dir: str | Path, folder: Path) -> Path:
+    """Download the model at a `models:/` address into the folder, and return where it is."""
+    store = open_store(output_dir, create=False)
+    from daframe.tracking import logged_models
+
+    try:
+        return logged_models.download(store, address, folder)
+    finally:
+        store.disconnect()
+
+
+def configure_mlflow() -> None:
+    """To be called before MLflow is imported."""
     os.environ.update({key: value for key, value in ENVIRONMENT.items() if key not in os.environ})
     # MLflow logs a database's error, with a traceback, and then raises it.
     logging.getLogger("mlflow.store.db.utils").addHandler(_SILENCE)
+
+
+def _open(root: Path, uri: str | None) -> "Store":
+    configure_mlflow()
     from daframe.tracking.store import Store
 
     return Store(root, uri)
@@ -96,21 +113,16 @@ def _open(root: Path, uri: str | None) -> "Store":
 def _latest(root: Path, oracles: bool) -> "Choice":
     """The models are in their folders, so a store that is down costs only what it knows about them."""
     from daframe.tracking.latest import Choice, choose
+    from daframe.tracking.states import FileStates, States
 
-    stores = []
+    named = folders.database_of(root, server_uri())
+    stores: list[States] = [FileStates(path) for path in {root / folders.DATABASE, named} if path and path.is_file()]
     try:
-        if (root / folders.DATABASE).is_file():
-            stores.append(_open(root, None))
-        if server_uri():
-            stores.append(_open(root, server_uri()))
-        return choose(root, stores, oracles)
+        return choose(root, stores if named else [*stores, _open(root, server_uri())], oracles)
     except StoreError as error:
-        choice = choose(root, [store for store in stores if store.path and server_uri()], oracles)
+        choice = choose(root, [] if named else stores, oracles)
         note = f"Whether this run was deleted, or a later one failed, is not known. {error}"
         return Choice(choice.folder, [*choice.notes, note])
-    finally:
-        for store in stores:
-            store.disconnect()
 
 
 def _completed(folder: Path, root: Path) -> Path:

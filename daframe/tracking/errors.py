@@ -1,6 +1,10 @@
 """A failure of the store, told apart from those of the experiment that it records."""
 
 import re
+import traceback
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
 
 from daframe.errors import DaframeError
 
@@ -25,3 +29,28 @@ def reason_of(error: BaseException) -> str:
 
 def without_password(text: str) -> str:
     return re.sub(r"://[^/@\s]*@", "://", text)
+
+
+def describe(error: BaseException) -> str:
+    return str(error) if isinstance(error, DaframeError) else f"{type(error).__name__}: {error}"
+
+
+def not_recorded(folder: Path, error: StoreError) -> StoreError:
+    """For a run that is complete in its folder."""
+    return StoreError(
+        f"The run finished, and `daframe predict` can use its folder {folder}. The next run will try again to record "
+        f"it. {error}"
+    )
+
+
+@dataclass(frozen=True)
+class Failure:
+    """What cut a run short, as plain values that another process can be sent."""
+
+    message: str
+    details: str = ""
+    interrupted: bool = False
+
+    @classmethod
+    def of(cls, error: BaseException) -> Self:
+        return cls(describe(error), "".join(traceback.format_exception(error)), isinstance(error, KeyboardInterrupt))

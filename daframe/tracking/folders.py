@@ -5,6 +5,7 @@ import re
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
 
 import yaml
 
@@ -19,16 +20,26 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 DATABASE = "mlflow.db"
 MANIFEST = "run.json"
-MODEL = "model"
+MODEL, MLMODEL = "model", "MLmodel"
+#: In the output folder. No experiment's folder has a dot in its name.
+LOGGED_MODELS = "mlflow.models"
+REPORT = "report.html"
 TO_LABEL = "to_label.csv"
 ID_LENGTH = 8
-_MODEL_FILES_OF_0_1 = ("MLmodel", "format.json", "model.skops")
+_MODEL_FILES_OF_0_1 = (MLMODEL, "format.json", "model.skops")
 _FIGURE_DATA = ("boundary", "projection", "shift_histograms")
 
 
 def slug(name: str) -> str:
     """A name as one harmless part of a path."""
     return re.sub(r"[^\w-]+", "_", name)[:60] or "_"
+
+
+def database_of(root: Path, uri: str | None) -> Path | None:
+    """The SQLite file that this tracking URI names, or without one the output folder's. None for a server."""
+    if uri is None:
+        return root / DATABASE
+    return Path(unquote(uri.removeprefix("sqlite:///"))).resolve() if uri.startswith("sqlite:///") else None
 
 
 def location(experiment: str, run_id: str, started_ms: int) -> Path:
@@ -98,6 +109,11 @@ def model_of(folder: Path) -> Path:
     return folder / MODEL
 
 
+def mlmodel(model: Path) -> dict[str, Any]:
+    """What MLflow knows of the model in this folder."""
+    return yaml.safe_load((model / MLMODEL).read_text(encoding="utf-8"))
+
+
 def move_download(download: Path, folder: Path) -> None:
     """Move a complete download into the run's folder, the seal last. Labels that the user has filled in stay."""
     files = [path.relative_to(download) for path in download.rglob("*") if path.is_file()]
@@ -133,12 +149,17 @@ def read_result(folder: str | Path) -> "Result":
     return result
 
 
+def is_id(run: str) -> bool:
+    """Whether this may be a run's id, or enough of its first characters."""
+    return re.fullmatch(r"[0-9a-f]{4,32}", run) is not None
+
+
 def find(run: str, root: Path) -> Path | None:
     """The finished run's folder, given as such or by the run's id, if it is on this disk."""
     if is_sealed(given := Path(run).expanduser()):
         manifest(given)
         return given.resolve()
-    if not re.fullmatch(r"[0-9a-f]{4,32}", run):
+    if not is_id(run):
         return None
     named = (path for path in root.glob(f"*/*_{run[:ID_LENGTH]}*") if is_sealed(path))
     found = sorted(path for path in named if manifest(path)["run_id"].startswith(run))

@@ -2,20 +2,18 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from daframe.errors import DaframeError
 from daframe.files import write_text
-from daframe.tracking import data_files, folders
-from daframe.tracking.errors import StoreError
-
-if TYPE_CHECKING:
-    from daframe.tracking.store import Store
+from daframe.tracking import data_files, folders, liveness
+from daframe.tracking.states import States
+from daframe.tracking.tags import CONFIG, ERROR, EXPERIMENT
 
 #: In the output folder: when and why a run last failed before it had started, which leaves nothing in the store.
 REFUSAL = ".refusal.json"
@@ -35,7 +33,7 @@ def note_refusal(root: Path, error: str) -> None:
         write_text(root / REFUSAL, json.dumps({"time": datetime.now(UTC).isoformat(), "error": error}))
 
 
-def choose(root: Path, stores: Sequence["Store"], oracles: bool) -> Choice:
+def choose(root: Path, stores: Sequence[States], oracles: bool) -> Choice:
     """The run in the output folder that was last finished, or reused by a sweep, and that still stands."""
     found = [(folder, folders.manifest(folder)) for folder in root.glob("*/*") if folders.is_sealed(folder)]
     found.sort(key=lambda run: _last_used(run[1]), reverse=True)
@@ -76,20 +74,28 @@ def _changed_files(root: Path, manifest: dict[str, Any]) -> dict[str, str]:
     return {path: content for path, content in now.items() if content and content != then[path]}
 
 
-def _is_deleted(store: "Store", manifest: dict[str, Any]) -> bool:
-    try:
-        return store.client.get_run(manifest["run_id"]).info.lifecycle_stage == "deleted"
-    except StoreError as error:
-        if error.code != "RESOURCE_DOES_NOT_EXIST":
-            raise
+def _is_deleted(store: States, manifest: dict[str, Any]) -> bool:
+    if stage := store.stage(manifest["run_id"]):
+        return stage == "deleted"
     # `mlflow gc` removes a run from its server, but not our copy. A run of another store was never there.
     return manifest.get("server") == str(store)
 
 
-def _later_failure(root: Path, stores: Sequence["Store"], since: datetime) -> list[str]:
-    failures = [failure for store in stores for failure in store.failures(since)]
+def _later_failure(root: Path, stores: Sequence[States], since: datetime) -> list[str]:
+    failures = [failure for store in stores for failure in _failures(root, store, since)]
     with suppress(FileNotFoundError):
         refusal = json.loads((root / REFUSAL).read_text(encoding="utf-8"))
         if (time := datetime.fromisoformat(refusal["time"])) > since:
             failures.append((time, refusal["error"]))
     return [f"A later run failed, so this model is an earlier one: {max(failures)[1]}"] if failures else []
+
+
+def _failures(root: Path, store: States, since: datetime) -> Iterator[tuple[datetime, str]]:
+    """When and why each job failed that was started from this output folder since then."""
+    for run in store.unfinished(since):
+        if CONFIG not in run.tags or (run.status == "RUNNING" and not liveness.is_dead(run.tags)):
+            continue
+        folder = root / folders.location(run.tags[EXPERIMENT], run.id, run.started)
+        if folder.is_dir() and not folders.is_sealed(folder):
+            started = datetime.fromtimestamp(run.started / 1000, UTC)
+            yield started, f"{run.name}: {run.tags.get(ERROR) or 'it was interrupted.'}"

@@ -1,22 +1,19 @@
 """The stored model as `mlflow.pyfunc.load_model` sees it. Stored models name this module: it must stay here."""
 
 from pathlib import Path
-from platform import python_version
 from typing import Any
 
-from mlflow.models import Model
+import pandas as pd
+from mlflow.exceptions import MlflowException
+from mlflow.protos.databricks_pb2 import BAD_REQUEST
 
-from daframe.experiment.model_file import load_model, save_model
+from daframe.errors import DaframeError
+from daframe.experiment.model_file import load_model
 from daframe.experiment.predictor import Predictor
-from daframe.files import write_text
 
 
-def save(predictor: Predictor, folder: Path, run_id: str) -> None:
-    """MLflow's own `log_model` would spend seconds on guessing the requirements."""
-    save_model(predictor, folder)
-    model = Model(artifact_path=folder.name, run_id=run_id)
-    model.add_flavor("python_function", loader_module=__name__, python_version=python_version())
-    write_text(folder / "MLmodel", model.to_yaml())
+class BadRows(MlflowException, DaframeError):
+    """A server passes on the message of MLflow's own errors only."""
 
 
 class _Loaded:
@@ -27,7 +24,17 @@ class _Loaded:
         return self.predictor
 
     def predict(self, model_input: Any, params: dict[str, Any] | None = None) -> Any:
-        return self.predictor.predict(model_input)
+        try:
+            return self.predictor.predict(_as_sent(model_input))
+        except DaframeError as error:
+            raise BadRows(str(error), BAD_REQUEST) from error
+
+
+def _as_sent(rows: Any) -> Any:
+    """MLflow makes one row of lists out of columns that are all lists of text."""
+    if isinstance(rows, pd.DataFrame) and len(rows) == 1 and any(isinstance(cell, list) for cell in rows.iloc[0]):
+        return rows.iloc[0].to_dict()
+    return rows
 
 
 def _load_pyfunc(path: str) -> _Loaded:

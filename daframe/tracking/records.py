@@ -17,6 +17,7 @@ from daframe.tracking.digests import INCIDENTAL, digest
 MAX_KEY, MAX_VALUE = 240, 6000
 #: A longer curve is thinned for MLflow, which takes a row for each point; its table keeps them all.
 MAX_STEPS = 25
+MODEL_METRICS = ("accuracy/target", "accuracy/target_estimate", "accuracy/test", "accuracy/audit", "verdict/level")
 
 
 def safe_key(name: str) -> str:
@@ -31,14 +32,19 @@ def parameters(config: Mapping[str, Any]) -> list[Param]:
     return [Param(safe_key(key), _text(value)) for key, value in flat.items()]
 
 
-def metrics(result: Result, finished: datetime) -> list[Metric]:
+def metrics(result: Result, finished: datetime, model_id: str | None = None) -> list[Metric]:
+    """The logged model shares those that tell whether it is any good."""
     time = int(finished.timestamp() * 1000)
     points = [(name, value, 0) for name, value in result.metrics.items()]
     for name, table in result.tables.items():
         if name.startswith("curve/"):
             points += _curves(name, table)
     # MLflow would store infinity as 1.8e308.
-    return [Metric(safe_key(name), float(value), time, step) for name, value, step in points if np.isfinite(value)]
+    return [
+        Metric(safe_key(name), float(value), time, step, model_id if name in MODEL_METRICS else None)
+        for name, value, step in points
+        if np.isfinite(value)
+    ]
 
 
 def datasets(result: Result) -> list[DatasetInput]:

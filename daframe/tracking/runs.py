@@ -1,7 +1,6 @@
 """The life of one run, from RUNNING to the status that tells how it ended."""
 
 import os
-import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -14,19 +13,18 @@ from typing import Any
 import psutil
 from mlflow.entities import Run, RunTag
 
-from daframe.errors import DaframeError
 from daframe.experiment.result import Result
 from daframe.files import write_text
-from daframe.tracking import folders, liveness, provenance, pyfunc, records
-from daframe.tracking.errors import StoreError
-from daframe.tracking.store import DATA, ERROR, EXPERIMENT, PLUGIN, Store
+from daframe.tracking import folders, liveness, logged_models, markdown, records, view
+from daframe.tracking.errors import Failure, StoreError, not_recorded
+from daframe.tracking.saving import Place
+from daframe.tracking.store import Store
+from daframe.tracking.tags import COLOUR, DESCRIPTION, ERROR, EXPERIMENT, UNSENT
 
-#: A tag: "true" while the store lacks some of a run that is complete in its folder.
-UNSENT = "daframe.unsent"
 #: Disk space that a run holds back, so that a full disk still has room to record that the run failed.
 RESERVE_BYTES = 256 * 1024
 MAX_ERROR = 5000
-NO_MODEL = "This run assessed a model that was fitted elsewhere, so it has none to predict with."
+INTERRUPTED = "This run was interrupted, so it has no metrics."
 
 
 @dataclass
@@ -38,45 +36,34 @@ class OpenRun:
     folder: Path
     reserve: ExitStack = field(default_factory=ExitStack)
     ended: bool = False
-    result: Result | None = None
+    sent: bool = False
 
-    def log_config(self, config: dict[str, Any]) -> None:
+    @property
+    def place(self) -> Place:
+        return Place(self.id, self.folder, None if self.store.path else str(self.store))
+
+    def log_config(self, config: dict[str, Any], experiment_id: str) -> None:
         folders.write_config(config, self.folder)
-        self.store.client.log_batch(self.id, params=records.parameters(config))
-
-    def save(self, result: Result, files: dict[str, str]) -> None:
-        """Write the Result and seal the folder, which no later error undoes. `files` are from `data_files`."""
-        result.run_id, result.folder = self.id, str(self.folder)
-        no_model: str | None = NO_MODEL
-        if result.predictor is not None and (no_model := self._save_model(result)):
-            result.notes.append(no_model)
-        folders.write_result(result, self.folder)
-        tags = {DATA: provenance.data_digest(result.config, result.digests), "oracle": str(result.oracle).lower()}
-        tags |= {PLUGIN + kind: version for kind, version in provenance.plugin_versions(result.config).items()}
-        server = None if self.store.path else str(self.store)
-        folders.seal(result, self.folder, {"files": files, "tags": tags, "server": server, "no_model": no_model})
-        self.result = result
+        colour = view.colour(self.store, experiment_id, config["method"]["name"])
+        self.store.client.log_batch(self.id, params=records.parameters(config), tags=run_tags({COLOUR: colour}))
 
     def finish(self) -> None:
         """Send the folder's content to the store, and mark the run FINISHED."""
         sealed = folders.is_sealed(self.folder)  # A sweep's parent has no Result.
         try:
-            if sealed:
-                self._send_result()
+            if sealed and not self.sent:
+                self.send_result()
             self._upload()
             self.store.client.set_terminated(self.id, "FINISHED")
         except StoreError as error:
             self._end_badly("FAILED", {ERROR: str(error), UNSENT: str(sealed).lower()})
             if not sealed:
                 raise
-            raise StoreError(
-                f"The run finished, and `daframe predict` can use its folder {self.folder}. The next run will try "
-                f"again to record it. {error}"
-            ) from error
+            raise not_recorded(self.folder, error) from error
         self.ended = True
 
-    def fail(self, message: str, details: str = "") -> None:
-        self._end_badly("FAILED", {ERROR: message[:MAX_ERROR]})
+    def fail(self, message: str, details: str = "", description: str = "") -> None:
+        self._end_badly("FAILED", {ERROR: message[:MAX_ERROR], DESCRIPTION: description or markdown.failure(message)})
         # What made the run fail may stop these too, and its own error is the one to show.
         with suppress(OSError, StoreError):
             folders.unseal(self.folder)
@@ -84,16 +71,16 @@ class OpenRun:
             write_text(self.folder / "error.txt", details or message)
             self._upload()
 
-    def end_after(self, error: BaseException) -> None:
+    def end_after(self, failure: Failure) -> None:
         """End the run that an error or an interrupt has cut short."""
         if folders.is_sealed(self.folder):
             with suppress(StoreError):
                 self.finish()
-        elif isinstance(error, KeyboardInterrupt):
+        elif failure.interrupted:
             folders.unseal(self.folder)
-            self._end_badly("KILLED", {})
+            self._end_badly("KILLED", {DESCRIPTION: INTERRUPTED})
         else:
-            self.fail(describe(error), "".join(traceback.format_exception(error)))
+            self.fail(failure.message, failure.details)
 
     def log_datasets(self, result: Result) -> None:
         """MLflow fails one of two runs that bring the same new dataset at once. That can happen once a dataset."""
@@ -103,20 +90,17 @@ class OpenRun:
                 return self.store.client.log_inputs(self.id, datasets)
         return self.store.client.log_inputs(self.id, datasets)
 
-    def _save_model(self, result: Result) -> str | None:
-        """Why the model can't be saved, if so. The run's predictions and scores are worth keeping without it."""
-        try:
-            pyfunc.save(result.predictor, self.folder / folders.MODEL, self.id)
-        except DaframeError as error:
-            return f"This run's model is not saved, so it can't predict new rows. {error}"
-        return None
-
-    def _send_result(self) -> None:
-        manifest, result = folders.manifest(self.folder), self.result or folders.read_result(self.folder)
+    def send_result(self) -> None:
+        """Send the metrics, tags, datasets and model of the sealed folder."""
+        manifest, result = folders.manifest(self.folder), folders.read_result(self.folder)
+        model, model_id = self.folder / folders.MODEL, None
+        if (model / folders.MLMODEL).is_file():
+            model_id = logged_models.log(self.store, self.id, model, result.config["method"]["name"])
         # With the same time, points that an earlier try has sent are not stored twice.
-        metrics = records.metrics(result, datetime.fromisoformat(manifest["finished"]))
-        self.store.client.log_batch(self.id, metrics, tags=_run_tags(manifest.get("tags", {})))
+        metrics = records.metrics(result, datetime.fromisoformat(manifest["finished"]), model_id)
+        self.store.client.log_batch(self.id, metrics, tags=run_tags(manifest.get("tags", {})))
         self.log_datasets(result)
+        self.sent = True
 
     def _upload(self) -> None:
         """An embedded store reads the folder itself."""
@@ -129,7 +113,7 @@ class OpenRun:
         self.reserve.close()
         with suppress(StoreError):
             self.store.client.set_terminated(self.id, status)
-            self.store.client.log_batch(self.id, tags=_run_tags(tags))
+            self.store.client.log_batch(self.id, tags=run_tags(tags))
 
 
 @contextmanager
@@ -139,9 +123,10 @@ def recording(
     """A RUNNING run with its folder. It ends FINISHED, FAILED on an error, or KILLED on an interrupt."""
     client = store.client
     tags = {
-        **tags,
         **liveness.tags(),
-        EXPERIMENT: experiment,
+        **tags,
+        # A resumed run keeps its folder, also if its experiment has been renamed.
+        EXPERIMENT: resume.data.tags[EXPERIMENT] if resume else experiment,
         "daframe.format": str(folders.FORMAT_VERSION),
         "mlflow.source.name": "daframe",
         "mlflow.source.type": "LOCAL",
@@ -154,7 +139,7 @@ def recording(
         run = OpenRun(store, started.info.run_id, store.folder(started), reserve)
         try:
             if resume:
-                client.log_batch(run.id, tags=_run_tags(tags | {ERROR: ""}))
+                client.log_batch(run.id, tags=run_tags(tags | {ERROR: ""}))
                 client.update_run(run.id, "RUNNING")
                 (run.folder / "error.txt").unlink(missing_ok=True)
             store.keep_artifacts_in(run.folder, run.id)
@@ -165,8 +150,21 @@ def recording(
                     run.finish()
         except BaseException as error:
             if not run.ended:
-                run.end_after(error)
+                run.end_after(Failure.of(error))
             raise
+
+
+@contextmanager
+def single_run(store: Store, name: str, config: dict[str, Any], tags: Mapping[str, str]) -> Iterator[OpenRun]:
+    """`recording` for a run outside a sweep, after which the store is closed."""
+    try:
+        reap(store)
+        experiment_id = store.experiment(config["name"])
+        with recording(store, config["name"], experiment_id, name, tags) as run:
+            run.log_config(config, experiment_id)
+            yield run
+    finally:
+        store.disconnect()
 
 
 def reap(store: Store) -> None:
@@ -183,17 +181,14 @@ def reap(store: Store) -> None:
             if folders.is_sealed(folder):
                 with suppress(StoreError):  # An earlier run is no reason to stop this one.
                     OpenRun(store, run_id, folder).finish()
-                    store.client.log_batch(run_id, tags=_run_tags({ERROR: "", UNSENT: "false"}))
+                    store.client.log_batch(run_id, tags=run_tags({ERROR: "", UNSENT: "false"}))
             elif run.info.status == "RUNNING":
                 folders.unseal(folder)
                 store.client.set_terminated(run_id, "KILLED")
+                store.client.set_tag(run_id, DESCRIPTION, INTERRUPTED)
 
 
-def describe(error: BaseException) -> str:
-    return str(error) if isinstance(error, DaframeError) else f"{type(error).__name__}: {error}"
-
-
-def _run_tags(tags: Mapping[str, str]) -> list[RunTag]:
+def run_tags(tags: Mapping[str, str]) -> list[RunTag]:
     return [RunTag(key, value) for key, value in tags.items()]
 
 

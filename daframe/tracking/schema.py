@@ -11,7 +11,7 @@ import mlflow
 
 from daframe.files import replacing
 from daframe.tracking import mlflow_internals
-from daframe.tracking.database import connect, uri_of
+from daframe.tracking.database import connect, drop_triggers, uri_of
 from daframe.tracking.errors import StoreError
 
 
@@ -43,6 +43,9 @@ def _migrate(path: Path, backup: Path) -> None:
             _copy(store, draft)
         migrated = Path(folder, path.name)
         _copy(store, migrated)
+        # A migration may rebuild a table, which SQLite refuses while another table's trigger names it.
+        with connect(migrated) as connection:
+            drop_triggers(connection)
         # -P keeps a folder called mlflow in the working directory from being taken for the library.
         command = [sys.executable, "-P", "-m", "mlflow", "db", "upgrade", uri_of(migrated)]
         done = subprocess.run(command, capture_output=True, text=True, errors="replace")

@@ -3,28 +3,23 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from urllib.parse import unquote
 
 from filelock import FileLock
 from mlflow.entities import Experiment, LifecycleStage, Run
 
 from daframe.errors import DaframeError, unknown
 from daframe.experiment.result import Result
-from daframe.tracking import database, folders, liveness, mlflow_internals, schema
+from daframe.tracking import database, folders, mlflow_internals, schema
 from daframe.tracking.client import Client, store_errors
 from daframe.tracking.errors import StoreError, without_password
+from daframe.tracking.states import RunState
+from daframe.tracking.tags import CONFIG, DATA, EXPERIMENT, PLUGIN, REUSED
 
-#: Tags of a run: the experiment whose folder holds it, hashes of its config and data, and why it failed.
-EXPERIMENT, CONFIG, DATA, ERROR = (f"daframe.{name}" for name in ("experiment", "config", "data", "error"))
-#: Followed by a kind, the tag for the version of that part's plugin.
-PLUGIN = "daframe.plugin."
-#: The tag for when a sweep last took the run in place of running its job, in milliseconds.
-REUSED = "daframe.reused"
 #: Each id in a query is one of its variables, whose number a database limits.
 EXPERIMENTS_A_QUERY = 500
 
@@ -42,9 +37,7 @@ class Store:
 
     def __init__(self, root: Path, uri: str | None) -> None:
         self.root = root
-        self.path: Path | None = None if uri else root / folders.DATABASE
-        if uri and uri.startswith("sqlite:///"):
-            self.path = Path(unquote(uri.removeprefix("sqlite:///"))).resolve()
+        self.path = folders.database_of(root, uri)
         self.uri = database.uri_of(self.path) if self.path else str(uri)
         origin = "MLFLOW_TRACKING_URI" if uri else "output_dir"
         with store_errors(f"The store {self} (from {origin}) can't be opened"), self.lock("store"):
@@ -117,19 +110,26 @@ class Store:
             yield from _every_page(partial(self.client.search_runs, some, " and ".join(terms)))
 
     def newest_run(self) -> Run | None:
+        """Of daframe's own."""
         experiments = [found.experiment_id for found in self.experiments()]
-        runs = (run for some in _batches(experiments) for run in self.client.search_runs(some, max_results=1))
+        ours = f"tags.`{EXPERIMENT}` LIKE '%'"
+        runs = (run for some in _batches(experiments) for run in self.client.search_runs(some, ours, max_results=1))
         return max(runs, key=lambda run: run.info.start_time, default=None)
 
-    def failures(self, since: datetime) -> Iterator[tuple[datetime, str]]:
-        """When and why each job failed that was started from this output folder since then."""
-        experiments = [found.experiment_id for found in self.experiments()]
-        for run in self.search(experiments, started_after=since):
-            tags, status = run.data.tags, run.info.status
-            ended_badly = status in ("FAILED", "KILLED") or (status == "RUNNING" and liveness.is_dead(tags))
-            if CONFIG in tags and ended_badly and self.folder(run).is_dir() and not folders.is_sealed(self.folder(run)):
-                started = datetime.fromtimestamp(run.info.start_time / 1000, UTC)
-                yield started, f"{run.info.run_name}: {tags.get(ERROR) or 'it was interrupted.'}"
+    def stage(self, run_id: str) -> str | None:
+        """As `States.stage`."""
+        try:
+            return self.client.get_run(run_id).info.lifecycle_stage
+        except StoreError as error:
+            if error.code != "RESOURCE_DOES_NOT_EXIST":
+                raise
+        return None
+
+    def unfinished(self, since: datetime) -> Iterator[RunState]:
+        """As `States.unfinished`."""
+        for run in self.search([found.experiment_id for found in self.experiments()], started_after=since):
+            if run.info.status != "FINISHED":
+                yield RunState(run.info.run_id, run.info.run_name, run.info.status, run.info.start_time, run.data.tags)
 
     def folder(self, run: Run) -> Path:
         """Where the run's folder is, or would be, on this disk."""
@@ -158,6 +158,17 @@ class Store:
         self.client.set_tag(run.info.run_id, REUSED, str(int(time.time() * 1000)))
         folders.mark_reused(self.folder(run))
 
+    def full_id(self, start: str) -> str:
+        """The id of the one job that has finished and whose id starts with these hexadecimal digits."""
+        experiments = [found.experiment_id for found in self.experiments()]
+        query = f"attributes.run_id LIKE '{start}%' and status = 'FINISHED' and tags.`{CONFIG}` LIKE '%'"
+        found = [run.info.run_id for some in _batches(experiments) for run in self.client.search_runs(some, query)]
+        if len(found) > 1:
+            raise DaframeError(f"Several run ids start with {start}: {', '.join(found)}.")
+        if not found:
+            raise DaframeError(f"The store {self} has no finished run whose id starts with {start}.")
+        return found[0]
+
     def finished_run(self, run_id: str) -> Run:
         try:
             run = self.client.get_run(run_id)
@@ -169,16 +180,27 @@ class Store:
             raise DaframeError(f"Run {run_id} is not a finished experiment of daframe's, so it has no results.")
         return run
 
-    def results(self, name: str) -> list[Result]:
+    def existing_experiment(self, name: str) -> str:
         found = self.client.get_experiment_by_name(name)
         if not found or found.lifecycle_stage != LifecycleStage.ACTIVE:
             raise unknown("experiment", name, (each.name for each in self.experiments() if each.name != "Default"))
+        return found.experiment_id
+
+    def experiment_of(self, folder: Path) -> str:
+        """The name that the experiment of the run in this folder has today."""
+        manifest = folders.manifest(folder)
+        if self.stage(manifest["run_id"]) is None:  # It was recorded in another store.
+            return manifest["experiment"]
+        return self.client.get_experiment(self.client.get_run(manifest["run_id"]).info.experiment_id).name
+
+    def results(self, name: str) -> list[Result]:
         newest: dict[tuple[str, str], Result] = {}
         versions: dict[tuple[str, str], str] = {}
-        for run in sorted(self.search([found.experiment_id], "FINISHED"), key=_last_used, reverse=True):
+        for run in sorted(self.search([self.existing_experiment(name)], "FINISHED"), key=_last_used, reverse=True):
             key = run.data.tags.get(CONFIG, ""), run.data.tags.get(DATA, "")
             if all(key) and key not in newest and folders.is_sealed(folder := self.fetch(run)):
                 newest[key] = folders.read_result(folder)
+                newest[key].config["name"] = name  # The experiment may have been renamed since.
                 _mark_earlier_code(newest[key], run.data.tags, versions)
         return list(reversed(newest.values()))
 

@@ -20,7 +20,7 @@ def test_a_sweep_is_a_parent_with_named_children_a_table_and_a_plot(lab):
     client = tracking.open_store("outputs").client
     assert {"sweep.csv", "sweep.png"} <= {entry.path for entry in client.list_artifacts(parent.info.run_id)}
     assert len(client.search_runs([parent.info.experiment_id], "params.`dataset.angle` = '10.0'")) == 2
-    assert not list(lab.path.rglob("report.html"))
+    assert all("report.html" in [entry.path for entry in client.list_artifacts(run.info.run_id)] for run in children)
 
 
 @pytest.mark.usefixtures("no_figures")

@@ -137,7 +137,8 @@ def test_tiny_targets_missing_labels_and_unseen_classes():
 def test_other_methods_get_the_divergences_only():
     result = run(blobs(), "source_only", divergence={"name": "mmd"})
     logged = {name for name in result.metrics if name.startswith(PREFIXES)}
-    assert logged == {"divergence/h", "divergence/mmd", *ESTIMATES[:2]} and "bound/l1_estimate" in result.absent
+    assert logged == {"divergence/h", "divergence/mmd", "divergence/log_chi2_estimate", *ESTIMATES[:2]}
+    assert "bound/l1_estimate" in result.absent
 
 
 def test_a_diagnostic_that_cannot_be_solved_is_absent_and_the_run_survives(monkeypatch):

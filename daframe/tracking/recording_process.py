@@ -1,0 +1,63 @@
+"""The program that `recorder` starts. It imports MLflow, but nothing that fits or draws."""
+
+import gc
+import os
+import pickle
+import signal
+import sys
+from contextlib import suppress
+from typing import Any, BinaryIO
+
+from daframe import tracking
+from daframe.errors import DaframeError
+from daframe.tracking.errors import Failure, StoreError
+from daframe.tracking.recorder import FINISH, SEALED
+
+GONE = Failure("The command has ended.", interrupted=True)
+
+
+def record(messages: BinaryIO, answers: BinaryIO) -> None:
+    tracking.configure_mlflow()
+    from daframe.tracking import database, runs
+
+    # The command names its output folder only after its own imports, and may need a new store then.
+    if not tracking.server_uri():
+        with suppress(OSError):
+            database.empty_store()
+    if (start := _next(messages)) is GONE:
+        return
+    try:
+        with runs.single_run(tracking.open_store(start.root), start.name, start.config, start.tags) as run:
+            _answer(run.place, answers)
+            while (message := _next(messages)) == SEALED:
+                with suppress(StoreError):  # Finishing tries again, and reports the error.
+                    run.send_result()
+            if message != FINISH:
+                run.end_after(message)
+    except (DaframeError, OSError) as error:
+        _answer(error, answers)
+    else:
+        _answer(None, answers)
+
+
+def _next(messages: BinaryIO) -> Any:
+    try:
+        return pickle.load(messages)
+    except (EOFError, pickle.UnpicklingError):
+        return GONE
+
+
+def _answer(answer: object, answers: BinaryIO) -> None:
+    with suppress(OSError):  # That the command has gone shows when its next message is due.
+        pickle.dump(answer, answers)
+        answers.flush()
+
+
+if __name__ == "__main__":
+    # On Windows Ctrl-C reaches this process too, and a scheduler or a container sends SIGTERM to every process.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    gc.disable()  # Nearly all that it makes are modules, which stay.
+    channel, sys.stdout = sys.stdout.buffer, sys.stderr  # What a library prints is no answer.
+    record(sys.stdin.buffer, channel)
+    os._exit(0)  # The command waits for this, and unloading MLflow would take a noticeable time.
