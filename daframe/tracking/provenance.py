@@ -8,14 +8,14 @@ import sys
 import uuid
 from collections.abc import Iterator, Mapping
 from functools import cache
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from daframe import registry
 from daframe.encoders import surroundings
+from daframe.tracking import libraries
 from daframe.tracking.digests import INCIDENTAL, digest
-from daframe.tracking.sources import PACKAGE, source_files
+from daframe.tracking.sources import PACKAGE, imported_names, source_files
 
 LIBRARIES = ("daframe", "numpy", "scipy", "scikit-learn", "pandas", "highspy", "cvxpy", "numba", "lightgbm", "mlflow")
 #: The packages that no number depends on.
@@ -35,7 +35,25 @@ def data_digest(config: Mapping[str, Any], digests: Mapping[str, str] | None) ->
 def code_digest(config: Mapping[str, Any]) -> str:
     """Of daframe's source, the libraries' versions, and the source of other people's plugins that the config names."""
     plugins = [_plugin_digest(plugin.cls) for plugin in foreign_plugins(config)]
-    return digest([_own_digest(), plugins, surroundings(config.get("encoder"))])
+    versions = _versions() | part_libraries(config)
+    return digest([own_source_digest(), versions, plugins, surroundings(config.get("encoder"))])
+
+
+def part_libraries(config: Mapping[str, Any]) -> dict[str, str]:
+    """The versions of the libraries that the plugins are or import, and of those that a part's settings name.
+
+    `method=skada` names one, and so does `method.classifier=xgboost.XGBClassifier`.
+    """
+    parts = [config.get(kind) for kind in registry.GROUPS if kind != "dataset"]
+    modules = {text.partition(".")[0] for text in _texts(parts)}
+    for plugin in foreign_plugins(config):
+        modules |= {plugin.cls.__module__.partition(".")[0], *_plugin_imports(plugin.cls)}
+    return libraries.versions_of(modules)
+
+
+def plugin_files(config: Mapping[str, Any]) -> dict[Path, bytes]:
+    """The source of other people's plugins that the config names, as this process first read it."""
+    return {path: text for plugin in foreign_plugins(config) for path, text in _plugin_source(plugin.cls).items()}
 
 
 def plugin_versions(config: Mapping[str, Any]) -> dict[str, str]:
@@ -71,24 +89,36 @@ def _git(*arguments: str) -> str:
     return "" if done.returncode else done.stdout.strip()
 
 
-@cache
 def _versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {name: metadata.version(name) for name in LIBRARIES}
+    main = {name: version for name, version in libraries.installed().items() if name in LIBRARIES}
+    return {"python": platform.python_version()} | main
 
 
 # Cached, like the imports themselves: a file that is edited later is not the code that this process runs.
 @cache
-def _own_digest() -> str:
+def own_source_digest() -> str:
     files = (path for path in PACKAGE.rglob("*.py") if path.relative_to(PACKAGE).parts[0] not in _PRESENTATION)
-    return digest([_file_digests(set(files)), _versions()])
+    return digest(_file_digests(set(files)))
+
+
+@cache
+def _plugin_source(cls: type) -> dict[Path, bytes]:
+    module = sys.modules.get(cls.__module__)
+    if module is None or not getattr(module, "__file__", None):
+        return {}
+    return {path: path.read_bytes() for path in source_files(module)}
+
+
+@cache
+def _plugin_imports(cls: type) -> set[str]:
+    return set().union(*map(imported_names, _plugin_source(cls)))
 
 
 @cache
 def _plugin_digest(cls: type) -> str:
-    module = sys.modules.get(cls.__module__)
-    if module is None or not getattr(module, "__file__", None):
+    if not (source := _plugin_source(cls)):
         return uuid.uuid4().hex  # A class from a notebook has no source to compare, so it matches only itself.
-    return digest(_file_digests(source_files(module)))
+    return digest(sorted(hashlib.sha256(content).hexdigest() for content in source.values()))
 
 
 def _file_digests(files: set[Path]) -> list[str]:

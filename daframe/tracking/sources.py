@@ -19,7 +19,7 @@ def source_files(module: ModuleType) -> set[Path]:
     """
     package = getattr(sys.modules[module.__name__.partition(".")[0]], "__path__", [])
     files = {Path(str(module.__file__)), *_files_in(package)}
-    waiting = set().union(*map(_imported_names, files))
+    waiting = set().union(*map(imported_names, files))
     # Modules that no import statement names, as when `import_module` fetched them.
     waiting |= {
         other.__name__.partition(".")[0] for other in map(inspect.getmodule, list(vars(module).values())) if other
@@ -29,11 +29,11 @@ def source_files(module: ModuleType) -> set[Path]:
         seen.add(name := waiting.pop())
         new = _own_files(name) - files
         files |= new
-        waiting |= set().union(*map(_imported_names, new)) - seen
+        waiting |= set().union(*map(imported_names, new)) - seen
     return files
 
 
-def _imported_names(file: Path) -> set[str]:
+def imported_names(file: Path) -> set[str]:
     """The top-level names of the file's absolute imports. A relative one stays inside a package that counts whole."""
     try:
         nodes = list(ast.walk(ast.parse(file.read_bytes())))
@@ -53,16 +53,16 @@ def _own_files(name: str) -> set[Path]:
     if spec is None:
         return set()
     if spec.submodule_search_locations is not None:
-        return _files_in([folder for folder in spec.submodule_search_locations if not _is_installed(Path(folder))])
+        return _files_in([folder for folder in spec.submodule_search_locations if not is_installed(Path(folder))])
     file = Path(spec.origin or "")
-    return {file} if spec.has_location and file.is_file() and not _is_installed(file) else set()
+    return {file} if spec.has_location and file.is_file() and not is_installed(file) else set()
 
 
 def _files_in(folders: list[str]) -> set[Path]:
     return {path for folder in folders for path in Path(folder).rglob("*.py") if path.is_file()}
 
 
-def _is_installed(path: Path) -> bool:
+def is_installed(path: Path) -> bool:
     if {"site-packages", "dist-packages"} & set(path.parts):
         return True
     return path.resolve().is_relative_to(PACKAGE) or path.is_relative_to(sysconfig.get_path("stdlib"))

@@ -68,6 +68,7 @@ def test_the_code_digest_covers_a_wrapped_plugin_and_its_helper(bare_lab, monkey
     before = provenance.code_digest(config)
     Path("my_helper.py").write_text("def scale(): return 2")
     provenance._plugin_digest.cache_clear()
+    provenance._plugin_source.cache_clear()
     assert provenance.code_digest(config) != before
 
 
