@@ -1,173 +1,185 @@
-"""An experiment's runs, compared: settings against tasks, mean ranks, and paired tests against no adaptation."""
+"""An experiment's runs, compared: settings against tasks and datasets, mean ranks, and paired tests."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
 import pandas as pd
-from scipy.stats import wilcoxon
 
-from daframe.arrays import Array
-from daframe.errors import unknown
+from daframe.errors import DaframeError, unknown
 from daframe.experiment.result import Result
-from daframe.reporting.runs import ORACLE_MARK, differences, is_share, label, natural_order, settings_of
-from daframe.reporting.tables import MISSING, cell, mean_deviation
+from daframe.reporting.evidence import Evidence
+from daframe.reporting.pairing import UNITS, counted, pair, shared_runs
+from daframe.reporting.run_table import BASELINE, Filter, renamed, run_table, select, with_everything
+from daframe.reporting.runs import is_share, lower_is_better
+from daframe.reporting.tables import MISSING, best_cells, mean_deviation, render
 
-BASELINE = "source_only"
-#: With fewer pairs, a two-sided signed-rank test can't reach 5%.
-MIN_PAIRS = 6
+TABLES = ("by_task", "by_dataset", "overall")
 MAX_TASK_COLUMNS = 8
-_LOWER_IS_BETTER = (
-    "seconds",
-    "goodness",
-    "bound",
-    "divergence",
-    "shift",
-    "solver",
-    "model",
-    "unsure",
-    "loss",
-    "error",
-    "brier",
-    "log_loss",
-    "cost",
-)
 
 
 @dataclass
 class Comparison:
-    """`scores` has a row a run: its `task`, `setting`, `seed`, `oracle` and `value`. The others are for reading."""
+    """What `compare` finds.
+
+    Attributes
+    ----------
+    by_task, by_dataset, overall
+        The tables, as text. `bold` has a mask of the best values for each.
+    conclusion, notes
+        One sentence on what the runs show; and others on the method and on what was left out.
+    scores
+        A row for each run in `by_task`: its `task`, `setting`, `seed`, `oracle` and `value`, and whether it `counted`
+        towards the means.
+    runs
+        A row for every run, with a column for each key of the config and each metric.
+    evidence
+        The paired values, ranks and tests, unrounded.
+    """
 
     metric: str
     scores: pd.DataFrame
     by_task: pd.DataFrame
     overall: pd.DataFrame
     notes: list[str]
+    by_dataset: pd.DataFrame
+    bold: dict[str, pd.DataFrame]
+    conclusion: str
+    runs: pd.DataFrame
+    evidence: Evidence
+
+    def table(self, name: str, form: str = "text") -> str:
+        """`by_task`, `by_dataset` or `overall`, as `text`, `md`, `csv`, `tex` or `html`."""
+        if name not in TABLES:
+            raise unknown("table", name, TABLES)
+        return render(getattr(self, name), form, self.bold[name])
 
 
-def holm(p_values: Array) -> Array:
-    """Holm's step-down adjustment, which holds the chance of any false finding at the chosen level."""
-    order = np.argsort(p_values)
-    adjusted = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(1, adjusted)[np.argsort(order)]
+def compare(
+    results: Sequence[Result],
+    metric: str | None = None,
+    baseline: str | None = None,
+    *,
+    unit: str = "task",
+    only: Filter | None = None,
+    exclude: Filter | None = None,
+    names: Mapping[str, str] | None = None,
+) -> Comparison:
+    """Compare settings on the tasks and seeds that they share.
 
+    A task is a dataset with its settings, and a setting is everything else but the seed.
 
-def compare(results: Sequence[Result], metric: str | None = None, baseline: str | None = None) -> Comparison:
-    """Compare on a metric: by default the target's accuracy or, if no run has it, the estimate of it.
+    Parameters
+    ----------
+    metric
+        By default the target's accuracy or, if no run has it, the estimate of it.
+    baseline
+        A setting, as the tables name it. By default it is that of the method `source_only`.
+    unit
+        What counts as one observation in means, ranks and tests: `task`, `dataset` or `seed`.
+    only, exclude
+        Keys of the config with the values to keep or to drop, such as `{"method": ["sf", "source_only"]}`.
+    names
+        Display names for settings, tasks, datasets, words in them and the metric, such as `{"sf": "Ours"}`.
 
-    A task is a dataset with its settings, and a setting is everything else but the seed. `baseline` is a setting, as
-    the tables name it; by default it is that of the method `source_only`.
+    Returns
+    -------
+    Comparison
     """
+    if unit not in UNITS:
+        raise unknown("unit", unit, UNITS)
+    results, names = select(results, only or {}, exclude or {}), names or {}
+    metric = _metric(results, metric)
+    named = run_table(results, metric)
+    runs = renamed(named, names, metric)
+    scores, notes = runs.dropna(subset="value"), []
+    if len(scores) < len(runs):
+        notes.append(f"{len(runs) - len(scores)} of {len(runs)} runs have no {metric} and are left out.")
+
+    baselines = _baselines(scores, named["setting"], baseline)
+    scores = scores.assign(counted=shared_runs(scores, baselines, unit == "seed", notes))
+    shared = scores[scores["counted"]]
+    if shared.groupby(["task", "seed"])["data"].nunique().max() > 1:
+        notes.append("Some runs of one task and seed had different rows or labels: see the column `data` of runs.csv.")
+    pairs = pair(shared, unit, notes)
+    usable = next((name for name in baselines if name in pairs.values), None)
+    if baseline is not None and usable is None:
+        raise DaframeError(f"The baseline {baseline!r} lacks the tasks and seeds that the other settings share.")
+    evidence = Evidence(pairs, metric, names.get(metric, metric), usable)
+
+    # A cell of the table by task has the runs that count or, if none does, all of its runs.
+    scores = scores[scores["counted"] == scores.groupby(["task", "setting"])["counted"].transform("any")]
+    tables = {"by_task": _by_task(scores, metric), "by_dataset": _by_dataset(evidence)}
+    tables["overall"] = _overall(scores, evidence)
+    return Comparison(
+        metric=metric,
+        scores=scores.reset_index(drop=True),
+        **{name: table for name, (table, _) in tables.items()},
+        bold={name: mask for name, (_, mask) in tables.items()},
+        notes=[*notes, *_method(scores, evidence)],
+        conclusion=evidence.conclusion(),
+        runs=with_everything(runs.assign(counted=runs.index.isin(shared.index)), results),
+        evidence=evidence,
+    )
+
+
+def _metric(results: Sequence[Result], metric: str | None) -> str:
     present = sorted({name for result in results for name in result.metrics})
     if metric is None:
         metric = "accuracy/target" if "accuracy/target" in present else "accuracy/target_estimate"
     if metric not in present:
         raise unknown("metric", metric, present)
-    scores, notes = _scores(results, metric), []
-    if lacking := scores["value"].isna().sum():
-        notes.append(f"{lacking} of {len(scores)} runs have no {metric} and are left out.")
-    scores = scores.dropna(subset="value")
-    if scores.groupby(["task", "seed"])["data"].nunique().max() > 1:
-        notes.append("Some runs of one task and seed had different rows or labels: see the column `data` of runs.csv.")
-    settings = list(scores["setting"].unique())
-    if baseline is None:
-        baseline = next(iter(scores.loc[(scores["method"] == BASELINE) & ~scores["oracle"], "setting"]), None)
-    elif baseline not in settings:
-        raise unknown("baseline", baseline, settings)
+    return metric
 
-    means = scores.pivot_table("value", "task", "setting", sort=False)[settings]
-    fair = list(scores.loc[~scores["oracle"], "setting"].unique())
-    overall = pd.DataFrame({"tasks": means.count(), "runs": scores["setting"].value_counts()}, index=settings)
-    overall["mean"] = [mean_deviation([value], is_share(metric)) for value in means.mean()]
-    notes.append(f"{metric}{' in percent' * is_share(metric)}: by task, the mean ± deviation over seeds.")
-    if means.isna().any(axis=None):
-        notes.append("Some settings lack some tasks, so their means are not comparable.")
-    _add_ranks(overall, means[fair], metric, notes)
+
+def _baselines(scores: pd.DataFrame, own_names: pd.Series, baseline: str | None) -> list[str]:
+    """The settings that may be the baseline, which can be given by its own name or by its display name."""
     if baseline is None:
+        return list(scores.loc[(scores["method"] == BASELINE) & ~scores["oracle"], "setting"].unique())
+    for column in scores["setting"], own_names[scores.index]:
+        if (column == baseline).any():
+            return [scores.loc[column == baseline, "setting"].iloc[0]]
+    raise unknown("baseline", baseline, scores["setting"].unique())
+
+
+def _method(scores: pd.DataFrame, evidence: Evidence) -> list[str]:
+    pairs = evidence.pairs
+    notes = [
+        f"{evidence.heading}{' in percent' * is_share(evidence.metric)}: by task, the mean ± deviation over seeds; "
+        f"overall, the mean over {counted(len(pairs.values), pairs.unit)}.",
+        *evidence.notes(),
+    ]
+    if evidence.baseline is None:
         notes.append(f"There are no paired tests: add runs with method={BASELINE}, or name a baseline.")
-    else:
-        _add_tests(overall, scores, baseline, [name for name in fair if name != baseline], metric, notes)
-    if len(fair) < len(settings):
+    if scores["oracle"].any():
         notes.append("Oracles use knowledge of the target that a real run lacks, and are neither ranked nor tested.")
-    return Comparison(metric, scores, _by_task(scores, metric), overall.rename_axis("setting").reset_index(), notes)
+    return notes
 
 
-def _scores(results: Sequence[Result], metric: str) -> pd.DataFrame:
-    every = [settings_of(result) for result in results]
+def _by_task(scores: pd.DataFrame, metric: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    def cells(runs: pd.DataFrame) -> pd.DataFrame:
+        texts = runs.groupby(["setting", "task"])["value"].agg(mean_deviation, percent=is_share(metric))
+        order = {"index": scores["setting"].unique(), "columns": scores["task"].unique()}
+        return texts.unstack().reindex(**order).astype(object).fillna(MISSING)
 
-    def names(kind: str) -> list[str]:
-        parts = [{k: v for k, v in each.items() if k.startswith("dataset.") == (kind == "dataset")} for each in every]
-        key = f"{kind}.name"
-        # A task of one dataset needs the dataset's name only if nothing else names it; a setting always has its method.
-        return [
-            label({key: part.get(key)} | own if kind == "method" or not own else own)
-            for part, own in zip(parts, differences(parts), strict=True)
-        ]
-
-    scores = pd.DataFrame(
-        {
-            "task": task,
-            "setting": setting + ORACLE_MARK * result.oracle,
-            "method": own.get("method.name"),
-            "seed": result.config.get("seed", 0),
-            "oracle": result.oracle,
-            "data": f"{result.digests.get('source', '')[:8]}-{result.digests.get('target', '')[:8]}",
-            "value": result.metrics.get(metric, np.nan),
-        }
-        for result, own, task, setting in zip(results, every, names("dataset"), names("method"), strict=True)
-    )
-    # The same job run twice is not two samples.
-    scores = scores.drop_duplicates(["task", "setting", "seed"], keep="last")
-
-    def place(run: Any) -> tuple[Any, ...]:
-        return run.oracle, run.method != BASELINE, natural_order(run.setting), natural_order(run.task), run.seed
-
-    return pd.DataFrame(sorted(scores.itertuples(index=False), key=place))
+    table = cells(scores)
+    bold = best_cells(cells(scores[scores["counted"]]).reset_index(), lowest=lower_is_better(metric))
+    bold = bold.iloc[:, 1:].set_axis(table.index)
+    if table.shape[1] > max(MAX_TASK_COLUMNS, len(table)):
+        table, bold = table.T, bold.T
+    table = table.reset_index().rename_axis(columns=None)
+    return table, bold.reset_index(drop=True).reindex(columns=table.columns, fill_value=False)
 
 
-def _by_task(scores: pd.DataFrame, metric: str) -> pd.DataFrame:
-    cells = scores.groupby(["setting", "task"], sort=False)["value"].agg(mean_deviation, percent=is_share(metric))
-    table = cells.unstack().reindex(index=scores["setting"].unique(), columns=scores["task"].unique()).fillna(MISSING)
-    return (table if table.shape[1] <= max(MAX_TASK_COLUMNS, len(table)) else table.T).reset_index()
+def _by_dataset(evidence: Evidence) -> tuple[pd.DataFrame, pd.DataFrame]:
+    means = evidence.pairs.by_dataset.T.assign(mean=evidence.pairs.values.mean())
+    table = means.map(evidence.as_value).rename_axis(index="setting", columns=None).reset_index()
+    return table, best_cells(table, lowest=lower_is_better(evidence.metric))
 
 
-def _add_ranks(overall: pd.DataFrame, means: pd.DataFrame, metric: str, notes: list[str]) -> None:
-    complete = means.dropna().round(12)
-    if complete.shape[1] < 2:
-        return
-    if not len(complete):
-        notes.append("There are no ranks, because no task was run with every setting.")
-        return
-    lower = metric.split("/")[0] in _LOWER_IS_BETTER
-    overall["mean rank"] = complete.rank(axis=1, ascending=lower).mean().map("{:.2f}".format)
-    notes.append(
-        f"Rank 1 is the {'lowest' if lower else 'highest'} value; ranks are averaged over the tasks that every setting "
-        f"has ({len(complete)})."
-    )
-
-
-def _add_tests(
-    overall: pd.DataFrame, scores: pd.DataFrame, baseline: str, others: list[str], metric: str, notes: list[str]
-) -> None:
-    runs = scores.pivot_table("value", ["task", "seed"], "setting")
-    # Seeds of one task are not independent evidence about other tasks, so tasks are the unit wherever there are enough.
-    by_task = scores.loc[scores["setting"] == baseline, "task"].nunique() >= MIN_PAIRS
-    found, p_values = {}, {}
-    for name in others:
-        gains = (runs[name] - runs[baseline]).dropna()
-        gains = (gains.groupby("task").mean() if by_task else gains).round(12)
-        if len(gains):
-            mean = f"{100 * gains.mean():+.1f}" if is_share(metric) else cell(gains.mean())
-            found[name] = mean, f"{(gains > 0).sum()}/{(gains == 0).sum()}/{(gains < 0).sum()}"
-            p_values[name] = wilcoxon(gains[gains != 0]).pvalue if gains.any() else 1.0
-    if not found:
-        return
-    overall[["difference", "higher/tied/lower"]] = pd.DataFrame(found).T
-    adjusted = pd.Series(holm(np.array(list(p_values.values()))), list(p_values))
-    overall["p (Holm)"] = adjusted.map("{:.2g}".format)
-    unit = "task, averaged over seeds" if by_task else "task and seed, so it speaks only of these tasks"
-    notes.append(
-        f"Differences are from {baseline}. p is from Wilcoxon's two-sided signed-rank test, paired by {unit}, with "
-        f"Holm's correction for {len(found)} test{'s' * (len(found) > 1)}. Under {MIN_PAIRS} pairs it can't reach 0.05."
-    )
+def _overall(scores: pd.DataFrame, evidence: Evidence) -> tuple[pd.DataFrame, pd.DataFrame]:
+    shared = scores[scores["counted"]].groupby("setting")
+    counts = pd.DataFrame({"tasks": shared["task"].nunique(), "runs": shared.size()})
+    table = counts.reindex(scores["setting"].unique(), fill_value=0).join(evidence.columns())
+    table = table.rename_axis("setting").reset_index()
+    bold = best_cells(table, ["mean"], lower_is_better(evidence.metric))
+    return table, bold | best_cells(table, table.columns.intersection(["mean rank"]), lowest=True)

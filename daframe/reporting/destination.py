@@ -14,10 +14,11 @@ INDEX = ".daframe-report.json"
 
 
 @contextmanager
-def drafting(folder: Path, force: bool) -> Iterator[Path]:
+def drafting(folder: Path, force: bool, optional: str | None = None) -> Iterator[Path]:
     """A temporary folder, whose files move to `folder` once all are written.
 
-    Without `force` they replace nothing but an earlier report's files.
+    Without `force` they replace nothing but an earlier report's files. `optional` is the name, without suffix, of
+    files that not every report has: an earlier report's are removed, as they would pass for this one's.
     """
     folder.mkdir(parents=True, exist_ok=True)
     index = folder / INDEX
@@ -31,7 +32,12 @@ def drafting(folder: Path, force: bool) -> Iterator[Path]:
             raise DaframeError(
                 f"The report would replace {', '.join(others)} in {folder}. Choose another --out, or add --force."
             )
-        write_text(index, json.dumps(sorted(earlier.union(written))))
+        outdated = {
+            file for file in earlier.difference(written) if file.partition(".")[0] == optional and "/" not in file
+        }
+        for file in outdated:
+            (folder / file).unlink(missing_ok=True)
+        write_text(index, json.dumps(sorted(earlier.union(written) - outdated)))
         for file in written:
             (folder / file).parent.mkdir(parents=True, exist_ok=True)
             (draft / file).replace(folder / file)

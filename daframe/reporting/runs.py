@@ -15,11 +15,19 @@ INCIDENTAL = {"seed", "name", "output_dir", "n_jobs", "study", "diagnostics", "r
 DOMAINS = ("dataset.source", "dataset.target")
 ORACLE_MARK = " (oracle)"
 _SHARES = ("accuracy", "balanced_accuracy", "f1", "auc", "precision", "recall", "agreement", "unsure")
+_LOWER_IS_BETTER = (
+    *("seconds", "goodness", "bound", "divergence", "shift", "solver", "model", "unsure"),
+    *("loss", "error", "brier", "log_loss", "cost", "regret"),
+)
 
 
 def is_share(metric: str) -> bool:
-    """Whether the metric is a fraction, higher being better, that tables give in percent."""
+    """Whether the metric is a fraction that tables give in percent."""
     return metric.split("/")[0] in _SHARES
+
+
+def lower_is_better(metric: str) -> bool:
+    return metric.split("/")[0] in _LOWER_IS_BETTER
 
 
 def settings_of(result: Result) -> dict[str, Any]:
@@ -34,8 +42,13 @@ def settings_of(result: Result) -> dict[str, Any]:
 
 def without_repeats(results: Sequence[Result]) -> list[Result]:
     """Of the runs with the same settings and seed, such as those before and after an edit of the data, the last."""
-    jobs = {(frozenset(settings_of(result).items()), result.config.get("seed")): result for result in results}
-    return list(jobs.values())
+
+    def job(result: Result) -> frozenset[tuple[str, Any]]:
+        """A key that is null is the same as one that an earlier release didn't have."""
+        settings = settings_of(result) | {"seed": result.config.get("seed")}
+        return frozenset((key, value) for key, value in settings.items() if value is not None)
+
+    return list({job(result): result for result in results}.values())
 
 
 def origin(result: Result) -> str:

@@ -18,7 +18,7 @@ from daframe.reporting.latex import tabular
 from daframe.reporting.runs import ORACLE_MARK
 
 MISSING = "–"
-_NUMBER = re.compile(r"[-+−]?\d[\d,.e+–-]*%?( ± \S+)?|" + MISSING)
+_NUMBER = re.compile(r"[-+−]?\d[\d,.e+–-]*%?( (?:±|to) \S+)?|" + MISSING)
 
 
 def printable(text: object) -> str:
