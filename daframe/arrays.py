@@ -113,6 +113,23 @@ def squared_distances(X: Matrix, Y: Matrix) -> Array:
     return np.maximum(values, 0, out=values)
 
 
+def smallest(values: Array, k: int) -> Array:
+    """The columns of each row's k smallest values, in no order.
+
+    They lie in the k groups of columns that have the smallest minima, and minima are far quicker to find than ranks.
+    """
+    n_rows, width = values.shape
+    size = int(np.sqrt(width / k))
+    n_groups = width // size
+    grouped = size * n_groups
+    minima = values[:, :grouped].reshape(n_rows, size, n_groups).min(axis=1)
+    best_groups = np.argpartition(minima, k - 1, axis=1)[:, :k]
+    members = (best_groups[:, :, None] + np.arange(0, grouped, n_groups)).reshape(n_rows, k * size)
+    candidates = np.hstack([members, np.tile(np.arange(grouped, width), (n_rows, 1))])
+    best = np.argpartition(np.take_along_axis(values, candidates, axis=1), k - 1, axis=1)[:, :k]
+    return np.take_along_axis(candidates, best, axis=1)
+
+
 def chunks(n_rows: int, width: int) -> Iterator[slice]:
     """Slices of rows small enough that a block of `width` columns takes 16 MiB."""
     step = max(1, CHUNK_CELLS // max(1, width))

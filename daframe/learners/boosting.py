@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from daframe.arrays import Array, Matrix, dense
-from daframe.core.parallel import count_workers
+from daframe.core.parallel import count_workers, map_threads
 from daframe.errors import DaframeError
 from daframe.learners.base import Learner, Training
 from daframe.registry import register
@@ -98,9 +99,12 @@ class Boosting(Learner):
             self.boosters_ = [only.booster]
             return _probabilities(only.booster, source.X[training.held_out_rows])
 
-        tried = [_stopped(dataset, folds[0], settings, leaves, self.max_rounds) for leaves in self._sizes]
+        def fit_without(fold: Array, leaves: int) -> Fold:
+            return _stopped(dataset, fold, settings, leaves, self.max_rounds)
+
+        tried = map_threads(partial(fit_without, folds[0]), self._sizes, training.n_jobs)
         first = min(tried, key=lambda fit: fit.loss)
-        fits = [first, *(_stopped(dataset, fold, settings, first.leaves, self.max_rounds) for fold in folds[1:])]
+        fits = [first, *map_threads(partial(fit_without, leaves=first.leaves), folds[1:], training.n_jobs)]
         # More rows bear more rounds.
         best = np.mean([fit.booster.best_iteration for fit in fits]) / (1 - len(folds[0]) / len(source.y)) ** 0.5
         # The folds' trees stay in the model: their average varies less than one fit.

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import logit, softmax
 
-from daframe.arrays import Array, Matrix, chunks, distinct_rows
+from daframe.arrays import Array, Matrix, chunks, distinct_rows, smallest
 from daframe.probabilities import fit_class_weights, reweigh
 from daframe.refiners.base import Refiner, TargetSample
 from daframe.registry import register
@@ -92,7 +92,7 @@ class Propagation(Refiner):
     def _interpolated(self, rows: Array) -> Array:
         """The field of the nearest sampled rows. Their weights fall to 0 at the farthest, so no tie matters."""
         distances, k = 1 - rows @ self.rows_.T, min(self.neighbours, len(self.rows_))
-        nearest = np.argpartition(distances, k - 1, axis=1)[:, :k]
+        nearest = smallest(distances, k)
         distances = np.take_along_axis(distances, nearest, axis=1)
         weights = (distances.max(axis=1, keepdims=True) - distances + 1e-9) ** 2
         return np.einsum("ij,ijk->ik", weights / weights.sum(axis=1, keepdims=True), self.field_[nearest])
@@ -101,11 +101,11 @@ class Propagation(Refiner):
 def random_walk(rows: Array, neighbours: int) -> Matrix:
     """Transition probabilities on the symmetric nearest-neighbour graph of rows of length 1."""
     rows, n, k = rows.astype(np.float32), len(rows), min(neighbours, len(rows) - 1)
-    distances = -(rows @ rows.T)
+    distances = -rows @ rows.T
     np.fill_diagonal(distances, np.inf)
     # In many dimensions a few central rows are near to all others. Local scaling takes that advantage from them.
-    distances -= np.partition(distances, k - 1, axis=1)[:, :k].mean(axis=1) / 2
-    nearest = np.argpartition(distances, k - 1, axis=1)[:, :k]
+    distances -= np.take_along_axis(distances, smallest(distances, k), axis=1).mean(axis=1) / 2
+    nearest = smallest(distances, k)
     edges = sparse.csr_matrix((np.ones(n * k), nearest.ravel(), np.arange(n + 1) * k), (n, n))
     edges = edges + edges.T
     return sparse.diags(1 / np.ravel(edges.sum(axis=1))) @ edges

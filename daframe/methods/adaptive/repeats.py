@@ -11,7 +11,17 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 from sklearn.metrics import pairwise_distances_argmin_min
 
-from daframe.arrays import Array, Matrix, chunks, dense, distinct_rows, sample_indices, sample_rows, squared_distances
+from daframe.arrays import (
+    Array,
+    Matrix,
+    chunks,
+    dense,
+    distinct_rows,
+    sample_indices,
+    sample_rows,
+    smallest,
+    squared_distances,
+)
 from daframe.samples import LabelledRows
 
 #: Copies have the same label. They disagree at most this part as often as other rows do.
@@ -121,7 +131,7 @@ def _radius_of_copies(X: Array, y: Array, X_target: Array, seed: int) -> float |
 
 def _nearest(rows: Array, X: Array, k: int) -> tuple[Array, Array]:
     """The distances to each row's k nearest rows of X, rising, and their indices."""
-    indices = np.argpartition(squared_distances(rows, X), k - 1, axis=1)[:, :k]
+    indices = smallest(squared_distances(rows, X), k)
     distances = np.linalg.norm(X[indices] - rows[:, None], axis=2)
     order = np.argsort(distances, axis=1)
     return np.take_along_axis(distances, order, axis=1), np.take_along_axis(indices, order, axis=1)
