@@ -15,6 +15,7 @@ daframe [KEY=VALUE ...]                        one experiment
        daframe predict RUN FILE --out FILE            apply a run's model to new rows
        daframe assess REFERENCE NEW --label NAME ...  judge any model by its logged probabilities
        daframe report                                 compare an experiment's runs
+       daframe rerun RUN                              repeat a run, and say what differs
        daframe ui                                     browse the runs in MLflow
        daframe plugins [new | check]                  list, start or test plugins"""
 

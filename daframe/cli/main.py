@@ -14,7 +14,7 @@ from daframe.cli import arguments
 from daframe.errors import DaframeError
 
 #: Each is a module of this package with a function `main(argv) -> int`.
-SUBCOMMANDS = ("assess", "predict", "report", "ui", "plugins")
+SUBCOMMANDS = ("assess", "predict", "report", "rerun", "ui", "plugins")
 
 
 class Terminated(KeyboardInterrupt):

@@ -68,13 +68,15 @@ def _one_run(arguments: argparse.Namespace, out: Path | None) -> str:
     from daframe.reporting.destination import drafting
     from daframe.reporting.runs import origin
     from daframe.reporting.tables import printable
+    from daframe.sweeps.jobs import add_report
     from daframe.tracking import choose_run, read_result
 
     choice = choose_run(arguments.run, arguments.output_dir, oracles=True)
     result, folder = read_result(choice.folder), out or choice.folder
     with drafting(folder, force=arguments.force or out is None) as draft:
         page = folder / write_report(result, draft, ("pdf", "svg")).name
-    heading = "\n".join(map(printable, [f"Showing {origin(result)}.", *choice.notes]))
+    notes = add_report(result, arguments.output_dir) if out is None else []
+    heading = "\n".join(map(printable, [f"Showing {origin(result)}.", *choice.notes, *notes]))
     return f"{heading}\n\n{summary(result)}\n\nReport  {page}"
 
 

@@ -29,7 +29,7 @@ def save(result: "Result", place: Place, files: dict[str, str], shown: Mapping[s
 
     `files` are from `data_files`, and `shown` are the tags that MLflow's interface shows, such as the description.
     """
-    from daframe.tracking import provenance
+    from daframe.tracking import provenance, run_record
 
     result.run_id, result.folder = place.id, str(place.folder)
     no_model: str | None = NO_MODEL
@@ -38,6 +38,7 @@ def save(result: "Result", place: Place, files: dict[str, str], shown: Mapping[s
     folders.write_result(result, place.folder)
     tags = {DATA: provenance.data_digest(result.config, result.digests), "oracle": str(result.oracle).lower(), **shown}
     tags |= {PLUGIN + kind: version for kind, version in provenance.plugin_versions(result.config).items()}
+    tags |= run_record.write(result.config, place.folder, place.folder.parent.parent)
     folders.seal(result, place.folder, {"files": files, "tags": tags, "server": place.server, "no_model": no_model})
 
 
