@@ -76,7 +76,7 @@ def grid() -> None:
                 continue
             seconds, model = timed(fit)
             cold_seconds, cold = timed(fit, solver=Cold())
-            with patch("daframe.methods.tuning.search.PathCandidate", OneByOne):
+            with patch("daframe.methods.tuning.path_search.PathCandidate", OneByOne):
                 plain_seconds, plain = timed(fit)
             same = "yes" if choice(model) == choice(cold) == choice(plain) else "no"
             ratios = f"{plain_seconds / seconds:.1f} | {cold_seconds / seconds:.1f}"

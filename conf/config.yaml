@@ -38,6 +38,10 @@ labels:
   file: null  # that file, filled in
   use: null   # audit or fit; null lists rows for an audit, and follows the file's column `use`
 
+protocol:            # see docs/benchmarks.md
+  validators: null    # a list: split both domains, and score each candidate by these and the oracle
+  held_out: 0.2       # the share of each domain that is then set aside
+
 hydra:
   # daframe makes the run folders itself, and writes the resolved config into each.
   output_subdir: null

@@ -77,6 +77,10 @@ class Plugin:
         parts = (*METHOD_PARTS, "encoder") if self.kind == "method" else ()
         return [key for key in self.settings if key not in parts]
 
+    def takes(self, part: str) -> bool:
+        """Whether a method can use a part of that kind. Every method takes a validator."""
+        return part == "validator" or part in self.parameters
+
     @property
     def oracle(self) -> bool:
         return any(name in ORACLE_INPUTS for name in self.receives)

@@ -15,6 +15,9 @@ from daframe.config.request import Verbatim
 from daframe.errors import DaframeError, unknown
 from daframe.registry import METHOD_PARTS
 
+#: The groups for whose settings a list may be a grid.
+TUNED_GROUPS = ("method", "similarity", "matcher", "solver")
+
 _TYPES: dict[str, Any] = {
     "decision.threshold": float | None,
     "seed": int,
@@ -24,6 +27,8 @@ _TYPES: dict[str, Any] = {
     "study": str | None,
     "labels.count": int,
     "labels.file": str | None,
+    "protocol.validators": list[str] | None,
+    "protocol.held_out": float,
 }
 
 
@@ -72,13 +77,13 @@ def _choose(kind: str, config: dict[str, Any], settings: Settings, refused: dict
     brought: dict[str, Any] = {}
     if kind in METHOD_PARTS:
         method = registry.get("method", config["method"]["name"])
-        if kind not in method.parameters:
+        if not method.takes(kind):
             if value_of(settings.get(kind, "null")) is not None:
                 refused[kind] = DaframeError(
                     f"method={method.name} takes no {kind}, so it can't use {kind}={settings[kind]}."
                 )
             return None
-        brought = _spec(method.parameters[kind])
+        brought = _spec(method.parameters.get(kind))
         if brought.get("name") not in [plugin.name for plugin in registry.plugins(kind)]:
             brought = {}  # A word such as "auto", which the method interprets itself.
     name = value_of(settings[kind]) if kind in settings else (brought | preset).get("name")
@@ -109,7 +114,7 @@ def _refusal(config: dict[str, Any], key: str) -> DaframeError | None:
         error = unknown("key", head, [*config, "experiment", "pairs"])
         return DaframeError(f"Unknown key {head!r}. Did you mean {' or '.join(map(repr, parts))}?") if parts else error
     if head in registry.GROUPS:
-        if config[head] is None and head not in METHOD_PARTS:
+        if config[head] is None and (head == "validator" or head not in METHOD_PARTS):
             return DaframeError(f"{key} can't be set until {head}=NAME chooses the {head}.")
         if config[head] is None:
             return DaframeError(f"{key} can't be set, as method={config['method']['name']} has no {head} here.")
@@ -148,7 +153,8 @@ def _interpolate(config: dict[str, Any]) -> dict[str, Any]:
 def _convert(config: dict[str, Any], defaults: dict[str, Any], texts: Settings) -> None:
     def convert(node: dict[str, Any], name: str, key: str, expected: Any) -> None:
         text = texts.get(key)
-        node[name] = values.convert(key, node[name], expected, None if text and "${" in text else text)
+        read = values.convert_grid if key.partition(".")[0] in TUNED_GROUPS else values.convert
+        node[name] = read(key, node[name], expected, None if text and "${" in text else text)
 
     for head, node in config.items():
         if head in registry.GROUPS and node:

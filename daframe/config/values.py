@@ -10,6 +10,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 import numpy as np
 
 from daframe.errors import DaframeError
+from daframe.methods.tuning.lists import marked_grid
 from daframe.registry import Plugin
 
 _WORDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", NoneType: "null"}
@@ -49,7 +50,7 @@ def like(default: Any) -> Any:
 
 def convert(key: str, value: Any, expected: Any, text: str | None = None) -> Any:
     """The value as the expected type. `text` is how it was written, which is what a parameter for text gets."""
-    options = get_args(expected) if get_origin(expected) in (Union, UnionType) else (expected,)
+    options = _options(expected)
     if isinstance(value, float) and math.isnan(value) and str not in options:
         raise DaframeError(f"{key} must not be nan.")
     if any(_fits(value, option) for option in options):
@@ -65,6 +66,23 @@ def convert(key: str, value: Any, expected: Any, text: str | None = None) -> Any
         if isinstance(value, list) and _is_list(option):
             return [convert(f"Each item of {key}", item, _item_type(option)) for item in value]
     raise DaframeError(f"{key} must be {' or '.join(dict.fromkeys(map(_words, options)))}, not {value!r}.")
+
+
+def convert_grid(key: str, value: Any, expected: Any, text: str | None = None) -> Any:
+    """`convert`, which also takes a grid of such values: a list, or `{grid: [...]}`."""
+    if (marked := marked_grid(value)) is not None:
+        return {"grid": [convert(f"Each value in the grid of {key}", item, expected) for item in marked]}
+    try:
+        return convert(key, value, expected, text)
+    except DaframeError:
+        is_flat = isinstance(value, list) and not any(isinstance(item, list) for item in value)
+        if not isinstance(value, list) or (is_flat and any(map(_is_list, _options(expected)))):
+            raise
+    return [convert(f"Each value in the grid of {key}", item, expected) for item in value]
+
+
+def _options(expected: Any) -> tuple[Any, ...]:
+    return get_args(expected) if get_origin(expected) in (Union, UnionType) else (expected,)
 
 
 def _fits(value: Any, option: Any) -> bool:

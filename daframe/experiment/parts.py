@@ -9,6 +9,7 @@ from daframe.errors import DaframeError
 from daframe.experiment.decisions import known_shares
 from daframe.methods import Method
 from daframe.methods.scikit_learn import ScikitLearn
+from daframe.methods.skada_adapters import Skada
 from daframe.registry import DATASET_INPUTS, METHOD_PARTS, ORACLE_INPUTS, Plugin
 from daframe.storage import check_storable
 
@@ -21,10 +22,12 @@ def check(config: Mapping[str, Any]) -> None:
         if config.get(kind):
             registry.make(kind, config[kind])
     method = build_method(config, dict.fromkeys(DATASET_INPUTS))
-    method.check_parts()
+    method.check_candidates()
     check_storable(method)
-    if isinstance(method, ScikitLearn):  # Its parameter may be only the path of a class.
-        check_storable(method.build())
+    if isinstance(method, ScikitLearn | Skada):  # Their parameter may be only the path of a class.
+        classifiers = (candidate.build() for candidate in method.candidates())
+        for classifier in {type(each): each for each in classifiers}.values():
+            check_storable(classifier)
 
 
 def is_oracle(config: Mapping[str, Any]) -> bool:
@@ -51,12 +54,15 @@ def build_method(config: Mapping[str, Any], supplied: Mapping[str, Any]) -> Meth
     method, parts = _plugin(config, "method"), {}
     for kind in METHOD_PARTS:
         if config.get(kind):
-            if kind not in method.parameters:
+            if not method.takes(kind):
                 raise DaframeError(
                     f"method={method.name} takes no {kind}, so it can't use {kind}={config[kind]['name']}."
                 )
             parts[kind] = _build(config, kind, supplied, {})
-    return _build(config, "method", supplied, parts)
+    built = _build(config, "method", supplied, {kind: parts[kind] for kind in parts if kind in method.parameters})
+    if "validator" in parts and "validator" not in method.parameters:
+        built.validator = parts["validator"]
+    return built
 
 
 def _plugin(config: Mapping[str, Any], kind: str) -> Plugin:

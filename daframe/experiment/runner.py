@@ -1,6 +1,7 @@
 """One experiment, from its config to its Result."""
 
 import time
+import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +18,7 @@ from daframe.experiment import (
     examples,
     labelling,
     parts,
+    protocol,
     scores,
     shift,
     theory,
@@ -28,6 +30,7 @@ from daframe.experiment.predictor import Predictor
 from daframe.experiment.result import Result
 from daframe.methods import Method
 from daframe.methods.inputs import as_table, take_rows
+from daframe.methods.tuning.search import TuningWarning
 from daframe.progress import track
 from daframe.task import Prepared, Task
 
@@ -46,10 +49,13 @@ DIAGNOSTICS = (
 def load(config: dict[str, Any]) -> Domains:
     """Check the config, then read the data."""
     parts.check(config)
+    if protocol.applies(config):
+        protocol.check(config)
     with array_output():
         data = registry.make("dataset", config["dataset"]).load(config["seed"])
     tables = {name: as_table(getattr(data, name)) for name in ("X", "X_target", "X_test", "X_labelled")}
-    return labelling.apply(config, replace(data, **tables))
+    data = labelling.apply(config, replace(data, **tables))
+    return protocol.split(config, data) if protocol.applies(config) else data
 
 
 def run(config: dict[str, Any], data: Domains) -> Result:
@@ -57,7 +63,7 @@ def run(config: dict[str, Any], data: Domains) -> Result:
     result = Result(config, notes=list(data.notes), digests=data.digests(), oracle=parts.is_oracle(config))
     with array_output():
         started = time.perf_counter()
-        method, task = _fit(config, data)
+        method, task = _fit(config, data, result)
         result.log("seconds/fit", time.perf_counter() - started)
 
         evaluate(config, data, method, task, result)
@@ -74,7 +80,7 @@ def evaluate(config: dict[str, Any], data: Domains, method: Method, task: Task, 
         step(fitted)
 
 
-def _fit(config: dict[str, Any], data: Domains) -> tuple[Method, Task]:
+def _fit(config: dict[str, Any], data: Domains, result: Result) -> tuple[Method, Task]:
     """The two halves of `method.fit`, as the evaluation needs the task."""
     method = parts.build_method(config, parts.supplies(config, data))
     # Every method has these two, whether or not its constructor takes them.
@@ -83,7 +89,13 @@ def _fit(config: dict[str, Any], data: Domains) -> tuple[Method, Task]:
     if config.get("encoder"):
         method.encoder = dict(config["encoder"])
     task = method.make_task(data.X, data.y, None, data.X_target, data.X_labelled, data.y_labelled, data.sources)
-    return method.fit_task(task), task
+    with warnings.catch_warnings(action="ignore", category=TuningWarning):
+        if protocol.applies(config):
+            protocol.fit(config, data, method, task, result)
+        else:
+            method.fit_task(task)
+    result.notes += getattr(method, "tuning_notes_", [])
+    return method, task
 
 
 def _complete(config: dict[str, Any], loaded: Domains, method: Method, task: Task, result: Result) -> Run:

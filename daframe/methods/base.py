@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import ClassifierMixin, clone
 from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -18,17 +18,20 @@ from daframe.methods import routing
 from daframe.methods.inputs import as_table, by_name, check_lengths, check_readable, in_order, is_numeric, stack_raw
 from daframe.methods.labels import as_labels, encode, encode_as, row_weights
 from daframe.methods.tasks import Labelled, build_task, with_layouts
+from daframe.methods.tuning.search import fit_tuned
+from daframe.methods.tuning.tunable import Tunable
 from daframe.preparation import Preparation
 from daframe.task import Prepared, Task, decide
 
 __all__ = ["Method", "SimilarityMethod", "stack_raw"]
 
 
-class Method(ClassifierMixin, BaseEstimator, ABC):
+class Method(ClassifierMixin, Tunable, ABC):
     """Prepares the rows and encodes the labels; a subclass writes `_fit` and `_decide`.
 
     A subclass that takes `preprocessor`, `encoder`, `class_weight` or `random_state` in its constructor gets them
-    applied here. One that takes `similarity`, `matcher`, `solver` or `validator` gets that part from the config.
+    applied here. One that takes `similarity`, `matcher` or `solver` gets that part from the config. It writes no
+    tuning code: see `Tunable`.
 
     Attributes
     ----------
@@ -70,8 +73,9 @@ class Method(ClassifierMixin, BaseEstimator, ABC):
         """`_decide`, for a method that also needs the rows' native form."""
         return self._decide(rows.numbers)
 
-    def check_parts(self) -> None:
-        """Raise DaframeError if the settings can't work together. Called before any work."""
+    def _source_scores(self, rows: Prepared) -> Array:
+        """`_scores` for held-out rows of the source, for a method that treats the domains' rows differently."""
+        return self._scores(rows)
 
     def fit(
         self,
@@ -97,7 +101,7 @@ class Method(ClassifierMixin, BaseEstimator, ABC):
         sources
             For several sources, the name of each row's own.
         """
-        self.check_parts()
+        self.check_candidates()
         X_target, X_labelled, y_labelled = routing.unwrap_all(X, X_target, X_labelled, y_labelled)
         if self.preprocessor is None:
             routing.check_same_scale(X, X_target, X_labelled)
@@ -109,6 +113,7 @@ class Method(ClassifierMixin, BaseEstimator, ABC):
         """The first half of `fit`: check its arguments, fit the preprocessor and set `classes_`."""
         if y is None:
             raise DaframeError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        self._restore_grids()
         X, X_target, X_labelled = map(as_table, (X, X_target, X_labelled))
         y = as_labels(y)
         check_lengths(X, y, X_labelled, y_labelled, sources)
@@ -122,12 +127,17 @@ class Method(ClassifierMixin, BaseEstimator, ABC):
         labelled = None
         if X_labelled is not None:
             labelled = Labelled(self._prepare_other(X_labelled, "X_labelled"), y_labelled, np.ones(len(y_labelled)))
-        task, self.class_weight_ = build_task(source, target, labelled, classes, sources, self.class_weight)
+        task, self.class_weight_ = build_task(source, target, labelled, classes, sources, self._shared_class_weight())
         self.classes_, self.n_prepared_features_ = task.classes, task.X.shape[1]
         return with_layouts(task, self.preprocessor_, self._seed())
 
     def fit_task(self, task: Task) -> Self:
         """The second half of `fit`, for a caller that keeps what `make_task` returned."""
+        fit_tuned(self, task)
+        return self
+
+    def _fit_once(self, task: Task) -> None:
+        """Fit with settings that hold no grid."""
         if not self.separates_labelled:
             task = task.pooled()
         if not self.applies_class_weight:
@@ -138,7 +148,6 @@ class Method(ClassifierMixin, BaseEstimator, ABC):
                 self._fit(task)
         finally:
             del self._fitting
-        return self
 
     def prepare(self, rows: Any, domain: str = "target") -> Prepared:
         """Raw rows as the fitted method computes with them.
@@ -233,8 +242,6 @@ class SimilarityMethod(Method):
     model_ : SparseModel
     gap_ : float
         The largest certified relative duality gap of the final solves.
-    validation_ : list of dict
-        Optional: one record a candidate setting, with its `score` and whether it was `selected`.
     held_out_ : (rows, scores)
         Optional: decision values of some source rows, each from a fit that didn't see its label. Past the
         source's rows, the indices go on into the labelled target rows.

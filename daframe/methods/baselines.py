@@ -55,8 +55,11 @@ class SourceOnly(Method):
         The inverse strength of the L2 penalty.
     """
 
-    def __init__(self, C: float = 10.0, *, class_weight: Any = None, preprocessor: Any = None) -> None:
+    def __init__(
+        self, C: float = 10.0, *, validator: Any = "auto", class_weight: Any = None, preprocessor: Any = None
+    ) -> None:
         self.C = C
+        self.validator = validator
         self.class_weight = class_weight
         self.preprocessor = preprocessor
 
@@ -88,8 +91,15 @@ class TargetOracle(Method):
     receives = ("y_target",)
 
     def __init__(
-        self, y_target: Any = None, C: float = 10.0, *, preprocessor: Any = None, random_state: Any = None
+        self,
+        y_target: Any = None,
+        C: float = 10.0,
+        *,
+        validator: Any = "auto",
+        preprocessor: Any = None,
+        random_state: Any = None,
     ) -> None:
+        self.validator = validator
         self.y_target = y_target
         self.C = C
         self.preprocessor = preprocessor

@@ -42,6 +42,8 @@ class GoodnessClassifier(SimilarityMethod):
         no margin of its own is learnt for this one.
     max_landmarks : int
         Past this many source rows, the landmarks are a random subset.
+    validator : str, mapping or Validator
+        Chooses from a list that is given for a setting.
     preprocessor : transformer or None
     random_state : int, RandomState or None
 
@@ -59,12 +61,14 @@ class GoodnessClassifier(SimilarityMethod):
         *,
         margin: float | None = None,
         max_landmarks: int = 1000,
+        validator: Any = "auto",
         preprocessor: Any = None,
         random_state: Any = None,
     ) -> None:
         self.similarity = similarity
         self.margin = margin
         self.max_landmarks = max_landmarks
+        self.validator = validator
         self.preprocessor = preprocessor
         self.random_state = random_state
 
@@ -133,7 +137,7 @@ class BoundMinimiser(GoodnessClassifier):
     solver : str, mapping or Solver
     n_jobs : int or None
         Threads for the classes.
-    similarity, margin, max_landmarks, preprocessor, random_state
+    similarity, margin, max_landmarks, validator, preprocessor, random_state
         As in `GoodnessClassifier`.
 
     Attributes
@@ -157,6 +161,7 @@ class BoundMinimiser(GoodnessClassifier):
         marginals: dict[str, float] | None = None,
         max_landmarks: int = 1000,
         solver: Any = "auto",
+        validator: Any = "auto",
         preprocessor: Any = None,
         n_jobs: int | None = None,
         random_state: Any = None,
@@ -168,6 +173,7 @@ class BoundMinimiser(GoodnessClassifier):
         self.shift = shift
         self.marginals = marginals
         self.solver = solver
+        self.validator = validator
         self.n_jobs = n_jobs
 
     def check_parts(self) -> None:

@@ -28,6 +28,8 @@ class ScikitLearn(Method):
         The import path of a classifier's class, or a classifier.
     params : mapping or None
         Its parameters. Its `random_state` is the run's seed unless it is set.
+    validator : str, mapping or Validator
+        Chooses from a list that is given for a parameter of one value.
 
     Attributes
     ----------
@@ -42,12 +44,14 @@ class ScikitLearn(Method):
         classifier: Any = "sklearn.svm.SVC",
         params: Any = None,
         *,
+        validator: Any = "auto",
         class_weight: Any = None,
         preprocessor: Any = None,
         random_state: Any = None,
     ) -> None:
         self.classifier = classifier
         self.params = params
+        self.validator = validator
         self.class_weight = class_weight
         self.preprocessor = preprocessor
         self.random_state = random_state
@@ -55,7 +59,7 @@ class ScikitLearn(Method):
     def check_parts(self) -> None:
         self.build()
 
-    @available_if(lambda self: hasattr(self.build(), "predict_proba"))
+    @available_if(lambda self: self._has_probabilities())
     def predict_proba(self, X: Any) -> Array:
         rows = self._rows(X)
         with array_output():
@@ -65,6 +69,11 @@ class ScikitLearn(Method):
         """The unfitted classifier."""
         return build_classifier(self.classifier, self.params, "method")
 
+    def _has_probabilities(self) -> bool:
+        if hasattr(self, "classifier_"):
+            return hasattr(self.classifier_, "predict_proba")
+        return all(hasattr(candidate.build(), "predict_proba") for candidate in self.candidates())
+
     def _fit(self, task: Task) -> None:
         self.classifier_ = classifier = self.build()
         if classifier.get_params().get("random_state", 0) is None:
@@ -72,7 +81,7 @@ class ScikitLearn(Method):
         if isinstance(self.classifier, str) and classifier.get_params().get("decision_function_shape") == "ovr":
             # Left alone, an SVM gives tied votes to the class whose name sorts first.
             classifier.set_params(break_ties=(self.params or {}).get("break_ties", True))
-        classifier.set_params(**_as_indices(classifier.get_params(), task))
+        classifier.set_params(**as_indices(classifier.get_params(), task))
         varying = varying_columns(task.X, task.X_target)
         self.columns_ = None if varying.all() or _may_name_columns(classifier) else varying
         weighted = {} if np.all(task.weights == 1) else {"sample_weight": task.weights}
@@ -103,7 +112,7 @@ def _may_name_columns(classifier: Any) -> bool:
     )
 
 
-def _as_indices(params: Mapping[str, Any], task: Task) -> dict[str, Any]:
+def as_indices(params: Mapping[str, Any], task: Task) -> dict[str, Any]:
     """The parameters that name classes, at any depth, for a classifier that is fitted to the classes' indices."""
     translated: dict[str, Any] = {}
     for key, value in params.items():
@@ -117,7 +126,7 @@ def _as_indices(params: Mapping[str, Any], task: Task) -> dict[str, Any]:
 
 def decision_values(classifier: Any, X: Matrix) -> Array:
     """Decision values of any classifier of class indices, the greatest of which is always its own prediction's."""
-    predicted, n_classes = classifier.predict(X), len(classifier.classes_)
+    predicted, n_classes = np.searchsorted(classifier.classes_, classifier.predict(X)), len(classifier.classes_)
     if hasattr(classifier, "decision_function"):
         scores = classifier.decision_function(X).reshape(len(predicted), -1)
         scores = np.hstack([0 * scores, scores]) if scores.shape[1] == 1 else scores

@@ -10,19 +10,19 @@ from sklearn.utils import Tags
 from daframe.arrays import Array, Matrix
 from daframe.core import Space, SparseModel, choose_landmarks, map_threads
 from daframe.core.design import Design, Pairing, Penalty
-from daframe.core.parallel import count_workers
 from daframe.core.space import check_rows
 from daframe.errors import DaframeError, unknown
 from daframe.methods.base import SimilarityMethod
 from daframe.methods.tuning.grid import PenaltyGrid
-from daframe.methods.tuning.path import Direction, Path
-from daframe.methods.tuning.search import search, tuning_sample
+from daframe.methods.tuning.path_search import PathSearch, tuning_sample
+from daframe.methods.tuning.trials import CHOOSER, Judges, Trial, best_of
+from daframe.methods.tuning.tunable import require_target
 from daframe.registry import make, name_of, register
 from daframe.similarities import Similarity
 from daframe.similarities.given import as_similarity
-from daframe.solvers import Constrained, Penalised, Solver
+from daframe.solvers import Constrained, Penalised
 from daframe.task import Task
-from daframe.validators import SCORINGS, NoValidation, Reverse, SourceCV, Validator
+from daframe.validators import SCORINGS, NoValidation
 
 Values = float | Sequence[float] | None
 
@@ -78,6 +78,9 @@ class SimilarityClassifier(SimilarityMethod):
         Each candidate's settings and score; empty if nothing was tuned.
     """
 
+    tunes_itself = tunes_widths = True
+    shared_settings = (*SimilarityMethod.shared_settings, "max_tuning_rows")
+
     def __init__(
         self,
         similarity: Any = "gaussian",
@@ -117,8 +120,6 @@ class SimilarityClassifier(SimilarityMethod):
 
     def check_parts(self) -> None:
         as_similarity(self.similarity)
-        if self.validator != "auto":
-            make("validator", self.validator)
         if self.scoring not in SCORINGS:
             raise unknown("scoring", self.scoring, SCORINGS)
         if not isinstance(self.max_tuning_rows, Integral) or self.max_tuning_rows < 2:
@@ -133,66 +134,56 @@ class SimilarityClassifier(SimilarityMethod):
         make("solver", self.solver).require(problem, f"A similarity classifier with {setting}")
 
     def _fit(self, task: Task) -> None:
+        search = self._search(task)
+        self.validation_: list[dict[str, Any]] = []
+        self.held_out_: tuple[Array, Array] | None = None
+        choice = self._choice or self._tune(task, search)
+        self.similarity_, penalty = choice or (search.variants[0], None)
+        design = Design(Space.fit(self.similarity_, task, search.landmarks), task, search.pairing)
+        self.penalty_ = penalty or next(search.grid.penalties(design))
+        problems = design.problems(task.y, task.weights, self.penalty_)
+        solutions = map_threads(search.solver.solve, problems, self.n_jobs, "Fitting")
+        self.model_ = SparseModel.of(design.space, np.array([solution.coef for solution in solutions]))
+        self.objective_ = sum(solution.objective for solution in solutions)
+        self.gap_ = max(solution.gap for solution in solutions)
+
+    def _search(self, task: Task) -> PathSearch:
         similarity, solver = as_similarity(self.similarity), make("solver", self.solver)
         check_rows(similarity, task.X, task.X_target)
         pairing = None if self.matcher is None else Pairing(make("matcher", self.matcher), task)
         grid = PenaltyGrid.of(
             self.lam, self.pair_weight, self.pair_share, self.margin, pairing.matcher.draws if pairing else None
         )
-        variants = similarity.variants(task)
-        validator = self._validator(task, choice=len(variants) > 1 or not grid.single)
-        if task.X_target is None and (pairing or validator.needs_target):
-            part = pairing.matcher if pairing else validator
-            raise DaframeError(f"{name_of(part)} needs unlabelled target rows: call fit(X, y, X_target=...).")
+        if pairing:
+            require_target(pairing.matcher, task)
 
-        landmarks = self._landmarks(task.X, similarity, task.seed)
-        self.similarity_ = variants[0]
-        self.validation_: list[dict[str, Any]] = []
-        self.held_out_: tuple[Array, Array] | None = None
-        tuned = None
-        if not isinstance(validator, NoValidation):
-            tuned = self._tune(task, variants, landmarks, grid, pairing, solver, validator)
-        design = Design(Space.fit(self.similarity_, task, landmarks), task, pairing)
-        self.penalty_ = tuned or next(grid.penalties(design))
-        problems = design.problems(task.y, task.weights, self.penalty_)
-        solutions = map_threads(solver.solve, problems, self.n_jobs, "Fitting")
-        self.model_ = SparseModel.of(design.space, np.array([solution.coef for solution in solutions]))
-        self.objective_ = sum(solution.objective for solution in solutions)
-        self.gap_ = max(solution.gap for solution in solutions)
+        def landmarks_of(X: Matrix, similarity: Similarity) -> Matrix:
+            return choose_landmarks(X, similarity, self.landmarks, self.max_landmarks, task.seed)
 
-    def _validator(self, task: Task, choice: bool) -> Validator:
-        if self.validator != "auto":
-            return make("validator", self.validator)
-        return NoValidation() if not choice else SourceCV() if task.X_target is None else Reverse()
+        return PathSearch(task, similarity, grid, pairing, solver, landmarks_of, self.n_jobs)
 
-    def _landmarks(self, X: Matrix, similarity: Similarity, seed: int) -> Matrix:
-        return choose_landmarks(X, similarity, self.landmarks, self.max_landmarks, seed)
-
-    def _tune(
-        self,
-        task: Task,
-        variants: list[Similarity],
-        landmarks: Matrix,
-        grid: PenaltyGrid,
-        pairing: Pairing | None,
-        solver: Solver,
-        validator: Validator,
-    ) -> Penalty:
-        rows, sample = tuning_sample(task, self.max_tuning_rows)
-        target_landmarks = None
-        if validator.needs_target:
-            target_landmarks = self._landmarks(sample.X_target, variants[0], task.seed)
-        spare_workers = max(1, count_workers(self.n_jobs) // len(variants))
-
-        def path_of(similarity: Similarity) -> Path:
-            return Path(Direction(similarity, sample, landmarks, solver, spare_workers, pairing), target_landmarks)
-
-        trials = search(variants, path_of, grid, validator.judge(sample, SCORINGS[self.scoring]), self.n_jobs)
-        best = max(trials, key=lambda trial: trial.score)
-        self.similarity_ = best.similarity
-        self.validation_ = [trial.record(trial is best) for trial in trials]
+    def _tune(self, task: Task, search: PathSearch) -> tuple[Similarity, Penalty] | None:
+        """The best of its own grids, which are relative to the data where the user gave none."""
+        if self._given_validator() is None and len(search.variants) == 1 and search.grid.single:
+            return None
+        validator = self._validator_for(task)
+        if isinstance(validator, NoValidation):
+            return None
+        rows, sample = self._tuning_sample(task)
+        trials = search.trials(sample, self._judges({CHOOSER: validator}, sample))
+        best = best_of(trials, CHOOSER)
+        self.validation_ = [trial.record(CHOOSER, trial is best) for trial in trials]
         self.held_out_ = best.held_out and (rows[best.held_out[0]], best.held_out[1])
-        return grid.for_more_rows(best.penalty, task.weights.sum() / sample.weights.sum())
+        return best.choice
+
+    def _tuning_sample(self, task: Task) -> tuple[Array, Task]:
+        return tuning_sample(task, self.max_tuning_rows)
+
+    def _own_trials(self, task: Task, sample: Task, judges: Judges) -> list[Trial] | None:
+        cls = type(self)
+        if cls._fit is not SimilarityClassifier._fit or cls._decide is not SimilarityClassifier._decide:
+            return None  # The path wouldn't run the subclass's own code.
+        return self._search(task).trials(sample, judges)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,110 +1,104 @@
 """SKADA's shallow methods, for comparison. They need the extra `daframe[skada]`."""
 
+import copy
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib.util import find_spec
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 from sklearn import config_context
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
-from sklearn.svm import SVC
+from sklearn.utils.validation import has_fit_parameter
 
 from daframe.arrays import Array, Matrix, dense, require_memory, varying_columns
 from daframe.errors import DaframeError, unknown
+from daframe.learners.scikit import build_classifier
 from daframe.methods.base import Method
-from daframe.methods.scikit_learn import decision_values
-from daframe.registry import register
-from daframe.task import Task
+from daframe.methods.scikit_learn import as_indices, decision_values
+from daframe.methods.skada_catalogue import CATALOGUE, SCORERS
+from daframe.methods.skada_classifiers import WithMargins
+from daframe.methods.tuning.lists import is_list
+from daframe.methods.tuning.refit import for_all_classes
+from daframe.methods.tuning.variants import SHORT_CLASSIFIERS
+from daframe.registry import make, register
+from daframe.task import Prepared, Task
+from daframe.validators import NoValidation, Validator
 
 C_VALUES = [1.0, 0.1, 10.0, 100.0]
-#: SKADA's adapters, by their names less "Adapter", each with values of its main parameter.
-ADAPTERS: dict[str, dict[str, list[Any]]] = {
-    "LinearOTMapping": {"reg": [1e-8, 0.1, 1.0]},
-    "OTMapping": {},
-    "EntropicOTMapping": {"reg_e": [0.1, 0.03, 1.0]},
-    "ClassRegularizerOTMapping": {"reg_cl": [0.1, 0.01, 1.0]},
-    "CORAL": {"reg": ["auto", 0.1, 0.9]},
-    "SubspaceAlignment": {"n_components": [20, 5, 50]},
-    "TransferComponentAnalysis": {"n_components": [20, 5, 50]},
-    "KMMReweight": {},
-    "KLIEPReweight": {"gamma": [1.0, 0.1, 10.0]},
-    "DensityReweight": {},
-    "GaussianReweight": {},
-    "DiscriminatorReweight": {},
-    "NearestNeighborReweight": {},
-    "MMDTarSReweight": {"gamma": [1.0, 0.1, 10.0]},
-}
-#: SKADA's label-free scorers, and whether each needs probabilities.
-SCORERS = {
-    "CircularValidation": False,
-    "ImportanceWeightedScorer": False,
-    "PredictionEntropyScorer": True,
-    "SoftNeighborhoodDensity": True,
-    "DeepEmbeddedValidation": True,
-    "MixValScorer": False,
-}
+SHORT_PARAMS: dict[str, dict[str, Any]] = {"svc": {"break_ties": True}, "logistic": {"max_iter": 1000}}
+DEFAULT_SCORER = "CircularValidation"
 SOURCE, TARGET, HIDDEN = 1, -1, -1
+#: Stands for an SVC's −1, no limit, to which the gradual method would add its 100 steps.
+UNLIMITED_STEPS = 10**8
 
 
 @contextmanager
 def _skada() -> Iterator[Any]:
     """SKADA with the metadata routing that it needs. Importing it turns that on for good, unless inside this."""
     with config_context(enable_metadata_routing=True), warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # One for each poor candidate of a grid.
+        for category in (UserWarning, RuntimeWarning):  # One for each poor candidate of a grid.
+            warnings.simplefilter("ignore", category)
         import skada
 
         yield skada
 
 
+def _seed(estimator: Any, seed: int) -> None:
+    if estimator.get_params(deep=False).get("random_state", 0) is None:
+        estimator.set_params(random_state=seed)
+
+
 @register("method", "skada")
 class Skada(Method):
-    """One of SKADA's adapters before a classifier, tuned by one of SKADA's label-free scorers.
+    """One of SKADA's shallow methods, with any scikit-learn classifier.
 
     Parameters
     ----------
     adapter : str
-        One of `ADAPTERS`.
-    classifier : {"svc", "logistic"}
-    scorer : str or None
-        One of `SCORERS`. With None nothing is tuned, and the first value of each parameter is used.
+        One of `CATALOGUE`.
+    classifier : str or estimator
+        "svc" or "logistic", whose C is tuned by default; the import path of a classifier's class; or a classifier.
+    params : mapping or None
+        The classifier's parameters.
     grid : mapping or None
         A value or a list for `C` or for parameters of the adapter, in place of the default ones.
+    validator : str, mapping or Validator
+        "auto" is the one that computes `scorer`.
+    scorer : str or None
+        One of `SCORERS`. With None nothing is tuned, and the first value of each parameter is used.
     splits : int
-        How many random splits of both domains score each candidate.
-
-    Attributes
-    ----------
-    validation_ : list of dict
-        Each candidate's settings and score; empty if nothing was tuned.
+        The folds of `scorer`.
     """
 
-    stored_types = (
-        "skada._mapping.CORALAdapter",
-        "skada._subspace.SubspaceAlignmentAdapter",
-        "skada._subspace.TransferComponentAnalysisAdapter",
-    )
+    shared_settings = (*Method.shared_settings, "scorer", "splits")
+    stored_types = tuple(entry.path for entry in CATALOGUE.values() if entry.maps_target)
 
     #: A mask of the columns that aren't constant. The others would change SVC's width, and make covariances singular.
     columns_: Array | None = None
+    #: The fitted adapter, for mapping held-out source rows. A saved model leaves it out.
+    _source_adapter: Any = None
 
     def __init__(
         self,
         adapter: str = "LinearOTMapping",
         *,
-        classifier: str = "svc",
-        scorer: str | None = "CircularValidation",
+        classifier: Any = "svc",
+        params: Any = None,
         grid: Any = None,
+        validator: Any = "auto",
+        scorer: str | None = DEFAULT_SCORER,
         splits: int = 3,
         preprocessor: Any = None,
         random_state: Any = None,
     ) -> None:
         self.adapter = adapter
         self.classifier = classifier
-        self.scorer = scorer
+        self.params = params
         self.grid = grid
+        self.validator = validator
+        self.scorer = scorer
         self.splits = splits
         self.preprocessor = preprocessor
         self.random_state = random_state
@@ -112,71 +106,125 @@ class Skada(Method):
     def check_parts(self) -> None:
         if find_spec("skada") is None:
             raise DaframeError("method=skada needs SKADA: pip install 'daframe[skada]'.")
-        for key, valid in (("adapter", ADAPTERS), ("classifier", ("svc", "logistic")), ("scorer", (*SCORERS, None))):
+        for key, valid in (("adapter", CATALOGUE), ("scorer", (*SCORERS, None))):
             if getattr(self, key) not in valid:
                 raise unknown(f"method.{key}", getattr(self, key), valid)
-        if self.scorer and SCORERS[self.scorer] and self.classifier == "svc":
-            raise DaframeError(f"{self.scorer} needs probabilities, which SVC lacks. Set method.classifier=logistic.")
+        if CATALOGUE[self.adapter].needs_torch and find_spec("torch") is None:
+            raise DaframeError(f"SKADA's {self.adapter} needs PyTorch: pip install torch.")
+        if self.scorer not in (DEFAULT_SCORER, None) and self._given_validator() is not None:
+            raise DaframeError("method.scorer and validator both say how to tune. Set only validator.")
         if not isinstance(self.grid, Mapping | None):
             raise DaframeError(f"method.grid must map parameters to values, not {self.grid!r}.")
+        if "C" in (self.grid or {}) and "C" in (self.params or {}):
+            raise DaframeError("method.grid.C and method.params.C are the same setting. Set only one.")
+        classifier, name = self.build(), f"SKADA's {self.adapter}"
+        if self.adapter.endswith(("Reweight", "JDOT")) and not has_fit_parameter(classifier, "sample_weight"):
+            raise DaframeError(f"{name} weighs rows, and {type(classifier).__name__} takes no sample weights.")
+
+    def build(self) -> Any:
+        """The unfitted classifier."""
+        if not self._has_short_name():
+            return build_classifier(self.classifier, self.params, "method")
+        classifier = build_classifier(SHORT_CLASSIFIERS[self.classifier], SHORT_PARAMS[self.classifier], "method")
+        return build_classifier(classifier, self.params, "method")
+
+    def _has_short_name(self) -> bool:
+        return isinstance(self.classifier, str) and self.classifier in SHORT_CLASSIFIERS
+
+    def _default_validator(self, task: Task) -> Validator:
+        if self.scorer is None:
+            return NoValidation()
+        return make("validator", {"name": SCORERS[self.scorer], "folds": max(2, self.splits)})
+
+    def _default_grids(self, task: Task) -> dict[str, Any]:
+        tunes_c = self._has_short_name() and "C" not in (self.params or {})
+        grid = ({"C": C_VALUES} if tunes_c else {}) | CATALOGUE[self.adapter].grid | dict(self.grid or {})
+        grid = {key: list(values) if is_list(values) else [values] for key, values in grid.items()}
+        if "n_components" in grid:
+            width = int(varying_columns(task.X, task.X_target).sum())
+            grid["n_components"] = list(dict.fromkeys(count and min(count, width) for count in grid["n_components"]))
+        return {"grid": {key: values[0] if len(values) == 1 else {"grid": values} for key, values in grid.items()}}
 
     def _fit(self, task: Task) -> None:
         if task.X_target is None:
             raise DaframeError("method=skada needs unlabelled target rows: call fit(X, y, X_target=...).")
         if np.ptp(task.weights):
             raise DaframeError("method=skada takes no sample weights.")
-        n, n_target, width = *(X.shape[0] for X in (task.X, task.X_target)), task.X.shape[1]
-        pairwise = 0 if self.adapter in ("LinearOTMapping", "CORAL", "SubspaceAlignment") else (n + n_target) ** 2
-        require_memory(4 * ((n + n_target + width) * width + pairwise), "method=skada", "Use fewer rows or columns.")
+        if self.adapter == "DASVM" and len(task.classes) > 2:
+            raise DaframeError(f"SKADA's DASVM takes two classes, not {len(task.classes)}.")
+        entry, (n, width), n_target = CATALOGUE[self.adapter], task.X.shape, task.X_target.shape[0]
+        cells = (n + n_target + width) * width + ((n + n_target) ** 2 if entry.pairwise else 0)
+        require_memory(4 * cells, "method=skada", "Use fewer rows or columns.")
         self.columns_ = varying_columns(task.X, task.X_target)
         X = np.vstack([dense(task.X), dense(task.X_target)])[:, self.columns_]
         y = np.append(task.y, np.full(n_target, HIDDEN))
-        domains = np.repeat([SOURCE, TARGET], [n, n_target])
+        domains = np.append(SOURCE + self._source_indices(task), np.full(n_target, TARGET))
         with _skada() as skada:
+            estimator = self._estimator(skada, task)
             try:
-                pipeline = self._tuned(skada, X, y, domains, task.seed).fit(X, y, sample_domain=domains)
-            except ValueError as error:
+                estimator.fit(X, y, sample_domain=domains)
+            except (ValueError, IndexError, RuntimeError) as error:
                 raise DaframeError(f"SKADA's {self.adapter} failed: {error}") from error
-            adapter, self.classifier_ = (step.get_estimator() for _, step in pipeline.steps)
+            adapter, self.classifier_ = self._fitted_parts(estimator)
         # The routing requests refer back to the classifier, a cycle, which a saved model can't hold.
-        del self.classifier_._metadata_request
-        # The other adapters only move or weigh source rows, so prediction doesn't need them.
-        self.adapter_ = adapter if f"{type(adapter).__module__}.{type(adapter).__name__}" in self.stored_types else None
+        vars(self.classifier_).pop("_metadata_request", None)
+        # The other adapters only move, weigh or label the rows to learn from, so prediction doesn't need them.
+        self.adapter_ = adapter if entry.maps_target else None
+        self._source_adapter = adapter if entry.maps_target or self.adapter.endswith("Mapping") else None
 
-    def _tuned(self, skada: Any, X: Array, y: Array, domains: Array, seed: int) -> Any:
-        grid = {"C": C_VALUES} | ADAPTERS[self.adapter] | dict(self.grid or {})
-        grid = {key: list(values) if isinstance(values, list | tuple) else [values] for key, values in grid.items()}
-        if "n_components" in grid:
-            grid["n_components"] = list(dict.fromkeys(min(count, X.shape[1]) for count in grid["n_components"]))
-        first = {key: values[0] for key, values in grid.items()}
-        classifier = SVC(break_ties=True) if self.classifier == "svc" else LogisticRegression(max_iter=1000)
-        classifier.set_params(C=first.pop("C")).set_fit_request(sample_weight=True).set_score_request(
-            sample_weight=True
-        )
-        try:
-            adapter = getattr(skada, f"{self.adapter}Adapter")(**first)
-        except TypeError as error:
-            raise DaframeError(f"method.grid doesn't suit {self.adapter}: {error}") from error
-        if "random_state" in adapter.get_params():
-            adapter.set_params(random_state=seed)
-        pipeline = skada.make_da_pipeline(("adapter", adapter), ("classifier", classifier))
-        self.validation_: list[dict[str, Any]] = []
-        if self.scorer is None:
-            return pipeline
-        grid = {f"{'classifier' if key == 'C' else 'adapter'}__{key}": values for key, values in grid.items()}
-        splits = skada.model_selection.SourceTargetShuffleSplit(self.splits, test_size=0.3, random_state=seed)
-        search = GridSearchCV(pipeline, grid, scoring=getattr(skada.metrics, self.scorer)(), cv=splits, refit=False)
-        found = search.fit(X, y, sample_domain=domains).cv_results_
-        if np.isnan(found["mean_test_score"]).all():
-            raise DaframeError(f"{self.scorer} could score no candidate. Choose another method.scorer, or null.")
-        for place, (settings, score) in enumerate(zip(found["params"], found["mean_test_score"], strict=True)):
-            named = {key.partition("__")[2]: value for key, value in settings.items()}
-            self.validation_.append(named | {"score": float(score), "selected": bool(place == search.best_index_)})
-        return pipeline.set_params(**search.best_params_)
+    def _source_indices(self, task: Task) -> Array:
+        """JCPOT is made for several sources, if each has every class. The other methods take them as one."""
+        if self.adapter == "JCPOTLabelProp" and task.sources is not None:
+            cells = len(np.unique(np.column_stack([task.sources, task.y]), axis=0))
+            if cells == len(np.unique(task.sources)) * len(task.classes):
+                return task.sources
+        return np.zeros_like(task.y)
+
+    def _estimator(self, skada: Any, task: Task) -> Any:
+        entry, settings, classifier = CATALOGUE[self.adapter], dict(self.grid or {}), self.build()
+        if "C" in settings:
+            classifier = build_classifier(classifier, {"C": settings.pop("C")}, "method")
+        classifier.set_params(**as_indices(classifier.get_params(), task))
+        _seed(classifier, task.seed)
+        if entry.is_adapter and has_fit_parameter(classifier, "sample_weight"):
+            classifier.set_fit_request(sample_weight=True)
+        if self.adapter == "JDOT" and not hasattr(classifier, "predict_proba"):
+            settings.setdefault("metric", "hinge")
+        if self.adapter in ("JDOT", "DASVM") and not hasattr(classifier, "decision_function"):
+            classifier = WithMargins(classifier)
+        if self.adapter == "Gradual":  # It raises `max_iter` at each step, whatever the classifier.
+            steps = getattr(classifier, "max_iter", None) or 0
+            classifier.max_iter = UNLIMITED_STEPS if steps < 0 else steps
+        cls = resolve_name(entry.path)
+        for key in settings.keys() - (known := cls._get_param_names()):
+            raise unknown(f"key of method.grid for {self.adapter}:", key, ["C", *known])
+        method = cls(**settings) if entry.is_adapter else cls(base_estimator=classifier, **settings)
+        _seed(method, task.seed)
+        if self.adapter == "Gradual":  # All its instances share one default transport.
+            method.ot_method = copy.deepcopy(method.ot_method)
+        return skada.make_da_pipeline(method, classifier) if entry.is_adapter else method
+
+    def _fitted_parts(self, estimator: Any) -> tuple[Any, Any]:
+        """The adapter, if there is one, and the classifier."""
+        if CATALOGUE[self.adapter].is_adapter:
+            return estimator[0].get_estimator(), estimator[1].get_estimator()
+        attribute = {"JDOT": "estimator_", "DASVM": "base_estimator_", "Gradual": "base_estimator"}[self.adapter]
+        classifier = getattr(estimator, attribute)
+        return None, classifier.classifier_ if isinstance(classifier, WithMargins) else classifier
 
     def _decide(self, X: Matrix) -> Array:
+        return self._values(X, self.adapter_, TARGET)
+
+    def _source_scores(self, rows: Prepared) -> Array:
+        return self._values(rows.numbers, self._source_adapter, SOURCE)
+
+    def _values(self, X: Matrix, adapter: Any, domain: int) -> Array:
         X = dense(X if self.columns_ is None else X[:, self.columns_])
-        if self.adapter_ is not None:
+        if adapter is not None:
             with _skada():
-                X = self.adapter_.transform(X, sample_domain=np.full(len(X), TARGET))
-        return decision_values(self.classifier_, X)
+                X = adapter.transform(X, sample_domain=np.full(len(X), domain), allow_source=True)
+        # A classifier that learnt from propagated labels may not have seen every class.
+        return for_all_classes(decision_values(self.classifier_, X), self.classifier_.classes_, len(self.classes_))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_source_adapter"}

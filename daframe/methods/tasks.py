@@ -78,6 +78,19 @@ def with_layouts(task: Task, preprocessor: Any, seed: int) -> Task:
     return replace(task, layout=getattr(preprocessor, "layout_", None), native=native, seed=seed)
 
 
+def with_rows(task: Task, rows: Array, target_rows: Array | None = None) -> Task:
+    """The task with only these source rows and, if they are given, these target rows."""
+    return replace(
+        task,
+        X=task.X[rows],
+        y=task.y[rows],
+        weights=task.weights[rows],
+        sources=None if task.sources is None else np.unique(task.sources[rows], return_inverse=True)[1],
+        X_target=task.X_target if target_rows is None or task.X_target is None else task.X_target[target_rows],
+        native=task.native and with_rows(task.native, rows, target_rows),
+    )
+
+
 def _select(rows: Prepared, mask: Array) -> tuple[Prepared, Array | None]:
     """The marked rows and their positions; if that is all of them, no copy and None."""
     return (rows, None) if mask.all() else (rows[mask], np.flatnonzero(mask))

@@ -11,10 +11,20 @@ from sklearn.base import BaseEstimator
 
 from daframe.arrays import Array, canonical_rows
 from daframe.errors import DaframeError
-from daframe.task import Task, decide, signs
+from daframe.task import Prepared, Task, decide, signs
 from daframe.validators.scoring import Scoring
 
 NO_ROWS = np.empty(0, dtype=np.intp)
+
+
+class Fitted(Protocol):
+    """One fit of a candidate, for a validator that needs more than its decision values on the task's rows."""
+
+    def decision(self, rows: Prepared, domain: str = "target") -> Array:
+        """The decision values of any rows of the source or the target, one column a binary problem."""
+
+    def probabilities(self, rows: Prepared) -> Array:
+        """For rows of the target: the method's own probabilities, or else the softmax of its decision values."""
 
 
 @dataclass(frozen=True)
@@ -23,16 +33,20 @@ class Scores:
 
     source: Array
     target: Array
+    model: Fitted | None = None
 
 
 class Candidate(Protocol):
-    """One setting of a method, as a validator sees it. The fits of one call may run in parallel."""
+    """One setting of a method, as a validator sees it. Validators that ask for the same fits share them."""
 
     def fit(self, folds: Sequence[Array] = (NO_ROWS,)) -> list[Scores]:
         """Fit once for each array of source indices, without those rows' labels; by default once, on all rows."""
 
-    def reverse(self, labellings: Sequence[Array]) -> list[Array]:
-        """Fit on the target rows, without pairs, once for each array of class indices; give the source's values."""
+    def reverse(self, labellings: Sequence[Array], folds: Sequence[Array] | None = None) -> list[Array]:
+        """Fit on the target rows, without pairs, once for each array of class indices; give the source's values.
+
+        Rows marked NO_LABEL are left out. A method that adapts does so to the source, or to each of its `folds`.
+        """
 
 
 #: The score of a candidate, higher being better. A tuple's later values break ties.

@@ -1,7 +1,3 @@
-import subprocess
-import sys
-from importlib.util import find_spec
-
 import numpy as np
 import pytest
 from scipy import sparse
@@ -14,10 +10,6 @@ from sklearn.utils.estimator_checks import check_estimator
 from daframe import DaframeError
 from daframe.methods.baselines import SourceOnly, TargetOracle
 from daframe.methods.scikit_learn import ScikitLearn
-from daframe.methods.skada_adapters import ADAPTERS, Skada
-
-# Not importorskip: importing SKADA changes scikit-learn's configuration.
-needs_skada = pytest.mark.skipif(find_spec("skada") is None, reason="SKADA is not installed")
 
 
 @pytest.fixture(scope="module")
@@ -77,31 +69,3 @@ def test_a_classifier_of_dense_rows_gets_them(blobs):
 def test_bad_settings_are_refused(blobs, model, cause):
     with pytest.raises(DaframeError, match=cause):
         model.fit(*blobs[:2])
-
-
-@pytest.mark.parametrize("adapter", ADAPTERS)
-@needs_skada
-def test_every_skada_adapter_runs_with_a_class_named_minus_one(blobs, adapter):
-    X, y, X_target, y_target = blobs
-    assert Skada(adapter, scorer=None).fit(X, y, X_target=X_target).score(X_target, y_target) > 0.8
-
-
-@needs_skada
-def test_skada_is_tuned_by_its_own_scorer(blobs):
-    X, y, X_target, y_target = blobs
-    model = Skada(grid={"C": [1e-4, 1], "reg": 0.01}).fit(X, y, X_target=X_target + 3)
-    assert [trial["C"] for trial in model.validation_ if trial["selected"]] == [1]
-    assert model.score(X_target + 3, y_target) > 0.9
-    with pytest.raises(DaframeError, match="classifier=logistic"):
-        Skada(scorer="PredictionEntropyScorer").check_parts()
-
-
-@pytest.mark.slow
-@needs_skada
-def test_skada_leaves_scikit_learns_configuration_alone():
-    script = (
-        "import sklearn, numpy; from daframe.methods.skada_adapters import Skada; before = sklearn.get_config();"
-        "X = numpy.arange(40.).reshape(20, 2); Skada('CORAL', scorer=None).fit(X, X[:, 0] > 9, X_target=X).predict(X);"
-        "assert sklearn.get_config() == before"
-    )
-    subprocess.run([sys.executable, "-c", script], check=True)

@@ -78,6 +78,8 @@ class AdaptiveClassifier(SimilarityMethod):
     max_landmarks : int
         A cap on the similarity classifier's candidates, of which it takes 500 if it predicts and otherwise 150.
     solver : str, mapping or Solver
+    validator : str, mapping or Validator
+        Chooses from a list that is given for a setting of one value.
     class_weight : dict, "balanced" or None
         The cost of missing a row of each class. "balanced" aims at the target's balanced accuracy.
     preprocessor : transformer or None
@@ -110,7 +112,7 @@ class AdaptiveClassifier(SimilarityMethod):
     >>> value, low, high = model.estimate_accuracy()
     """
 
-    prepares_tables = separates_labelled = applies_class_weight = True
+    prepares_tables = separates_labelled = applies_class_weight = tunes_widths = True
     receives = ("class_shares",)
 
     vote_: RefinedVote | None
@@ -134,6 +136,7 @@ class AdaptiveClassifier(SimilarityMethod):
         predict_with: str = "auto",
         max_landmarks: int = 1000,
         solver: Any = "auto",
+        validator: Any = "auto",
         class_weight: Any = None,
         preprocessor: Any = None,
         n_jobs: int | None = None,
@@ -155,6 +158,7 @@ class AdaptiveClassifier(SimilarityMethod):
         self.predict_with = predict_with
         self.max_landmarks = max_landmarks
         self.solver = solver
+        self.validator = validator
         self.class_weight = class_weight
         self.preprocessor = preprocessor
         self.n_jobs = n_jobs
@@ -237,6 +241,10 @@ class AdaptiveClassifier(SimilarityMethod):
         if self.vote_ is None or self.predictor_ == "similarity":
             return self.model_.decision(rows.numbers)
         return self._log_odds(self.vote_.probabilities(rows))
+
+    def _source_scores(self, rows: Prepared) -> Array:
+        assert self.vote_ is not None
+        return self._log_odds(self.vote_.probabilities(rows, adapted=False))
 
     def _decide(self, X: Matrix) -> Array:
         return self._scores(Prepared(X, X))

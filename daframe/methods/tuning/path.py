@@ -1,19 +1,36 @@
 """The fits that a validator asks for, along one similarity's path of penalties."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.special import softmax
 
 from daframe.arrays import Array, Matrix
-from daframe.core import Space, map_threads
+from daframe.core import Space, SparseModel, map_threads
 from daframe.core.design import Design, Pairing, Penalty
 from daframe.core.space import combine
+from daframe.methods.tuning.trials import held_out_of
+from daframe.probabilities import class_scores
 from daframe.similarities import Similarity
 from daframe.solvers import Solution, Solver
-from daframe.task import Task, signs
+from daframe.task import NO_LABEL, Prepared, Task, signs
 from daframe.validators import NO_ROWS, Scores
+
+
+@dataclass(frozen=True)
+class PathFit:
+    """One solution along the path, as a validator's `Fitted`."""
+
+    space: Space
+    coef: Array
+
+    def decision(self, rows: Prepared, domain: str = "target") -> Array:
+        return SparseModel.of(self.space, self.coef).decision(rows.numbers)
+
+    def probabilities(self, rows: Prepared) -> Array:
+        return softmax(class_scores(self.decision(rows)), axis=1)
 
 
 @dataclass
@@ -50,7 +67,7 @@ class Direction:
             )
         coefs = np.reshape([self._starts[key].coef for key in jobs], (len(designs), -1, self.landmarks.shape[0]))
         return [
-            Scores(combine(design.features, coef), combine(design.target_features, coef))
+            Scores(combine(design.features, coef), combine(design.target_features, coef), PathFit(design.space, coef))
             for design, coef in zip(designs, coefs, strict=True)
         ]
 
@@ -72,7 +89,7 @@ class Path:
     """What the candidates of one similarity share. It belongs to one thread."""
 
     forward: Direction
-    target_landmarks: Matrix | None
+    target_landmarks: Callable[[], Matrix]
     _reversed: dict[Hashable, Array] = field(default_factory=dict)
 
     @cached_property
@@ -84,18 +101,19 @@ class Path:
         weights = np.full(n, task.weights.mean())
         swapped = Task(task.X_target, np.zeros(n, dtype=np.intp), weights, task.classes, task.X, task.seed)
         forward = self.forward
-        return Direction(forward.similarity, swapped, self.target_landmarks, forward.solver, forward.n_jobs)
+        return Direction(forward.similarity, swapped, self.target_landmarks(), forward.solver, forward.n_jobs)
 
     def reverse(self, labellings: Sequence[Array], penalty: Penalty) -> list[Array]:
         penalty = Penalty(penalty.lam, margin=penalty.margin)
-        keys = [(penalty, labels.astype(np.uint8).tobytes()) for labels in labellings]
+        keys = [(penalty, labels.tobytes()) for labels in labellings]
         new = {}
         for key, labels in zip(keys, labellings, strict=True):
-            if key not in self._reversed and labels.min() == labels.max():
-                side = signs(labels[:1], len(self.forward.task.classes)).T
+            known = labels != NO_LABEL
+            if key not in self._reversed and np.ptp(labels[known]) == 0:
+                side = signs(labels[known][:1], len(self.forward.task.classes)).T
                 self._reversed[key] = np.broadcast_to(side, (len(self.forward.task.y), side.shape[1]))
             elif key not in self._reversed:
-                new[key] = labels, self.backward.task.weights
+                new[key] = np.where(known, labels, 0), self.backward.task.weights * known
         if new:
             fits = self.backward.fit(list(new.values()), penalty)
             self._reversed.update(zip(new, (scores.target for scores in fits), strict=True))
@@ -109,16 +127,22 @@ class PathCandidate:
     path: Path
     penalty: Penalty
     held_out: tuple[Array, Array] | None = None
+    _fits: dict[Hashable, list[Scores]] = field(default_factory=dict)
 
     def fit(self, folds: Sequence[Array] = (NO_ROWS,)) -> list[Scores]:
+        key = tuple(fold.tobytes() for fold in folds)
+        if key not in self._fits:
+            self._fits[key] = self._fit(folds)
+        return self._fits[key]
+
+    def _fit(self, folds: Sequence[Array]) -> list[Scores]:
         task = self.path.forward.task
         costs = [task.weights.copy() for _ in folds]
         for each, fold in zip(costs, folds, strict=True):
             each[fold] = 0
         fits = self.path.forward.fit([(task.y, each) for each in costs], self.penalty)
-        if (rows := np.concatenate(folds)).size:
-            self.held_out = rows, np.concatenate([fit.source[fold] for fit, fold in zip(fits, folds, strict=True)])
+        self.held_out = held_out_of(folds, fits) or self.held_out
         return fits
 
-    def reverse(self, labellings: Sequence[Array]) -> list[Array]:
+    def reverse(self, labellings: Sequence[Array], folds: Sequence[Array] | None = None) -> list[Array]:
         return self.path.reverse(labellings, self.penalty)

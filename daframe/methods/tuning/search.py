@@ -1,84 +1,158 @@
-"""Scoring every candidate, and choosing one."""
+"""Scoring every candidate of any method, and fitting the best."""
 
-from collections.abc import Callable
+import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from numbers import Real
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
-from daframe.arrays import Array, sample_rows
-from daframe.core import map_threads
-from daframe.core.design import Penalty
+from daframe.arrays import Array
 from daframe.errors import DaframeError
-from daframe.methods.tuning.grid import PenaltyGrid
-from daframe.methods.tuning.path import Path, PathCandidate
-from daframe.similarities import Normalised, Similarity
+from daframe.methods.labels import class_weights
+from daframe.methods.tuning.refit import RefitCandidate
+from daframe.methods.tuning.trials import CHOOSER, Judges, Trial, best_of, score_of
+from daframe.methods.tuning.variants import Variant
+from daframe.progress import track
+from daframe.registry import name_of
 from daframe.task import Task
-from daframe.validators import Judge
+from daframe.validators import NoValidation, Validator
 
-#: Scores are compared at this many decimals, so that the solver's round-off decides nothing.
-DECIMALS = 6
-#: The rows of each class that a tuning sample keeps, if the class has them.
-LEAST_ROWS = 10
+if TYPE_CHECKING:
+    from daframe.methods.base import Method
 
-
-@dataclass(frozen=True)
-class Trial:
-    """A candidate with its score, whose later values break ties."""
-
-    similarity: Similarity
-    penalty: Penalty
-    score: tuple[float, ...]
-    held_out: tuple[Array, Array] | None
-
-    def record(self, selected: bool) -> dict[str, Any]:
-        """A row of the validation table."""
-        inner = self.similarity.unwrapped() if isinstance(self.similarity, Normalised) else self.similarity
-        settings = {key: value for key, value in inner.get_params().items() if isinstance(value, int | float | str)}
-        penalty = self.penalty
-        settings |= {"lam": penalty.lam} if penalty.margin is None else {"margin": penalty.margin}
-        if penalty.pair_weight:
-            settings |= {"pair_weight": penalty.pair_weight, "draw": penalty.draw}
-        return settings | dict(zip(("score", "tie_break"), self.score, strict=False)) | {"selected": selected}
+#: The validation table's own columns.
+COLUMNS = ("score", "tie_break", "selected", "error")
 
 
-def search(
-    variants: list[Similarity],
-    path_of: Callable[[Similarity], Path],
-    grid: PenaltyGrid,
-    judge: Judge,
-    n_jobs: int | None,
-) -> list[Trial]:
-    """All trials, in the order of preference."""
-
-    def walk(similarity: Similarity) -> list[Trial]:
-        path = path_of(similarity)
-        penalties = dict.fromkeys(grid.penalties(path.forward.design))
-        trials = {}
-        # From sparse to dense solutions, so that each is a near start for the next.
-        for penalty in sorted(penalties, key=lambda p: (p.draw, -p.lam, -p.pair_weight, -(p.margin or 0))):
-            candidate = PathCandidate(path, penalty)
-            score = np.round(np.ravel(judge(candidate)).astype(float), DECIMALS)
-            if np.isnan(score).any():
-                raise DaframeError(f"The validator gave NaN for {similarity} with {penalty}.")
-            trials[penalty] = Trial(similarity, penalty, tuple(score.tolist()), candidate.held_out)
-        return [trials[penalty] for penalty in penalties]
-
-    return [trial for trials in map_threads(walk, variants, n_jobs, "Tuning") for trial in trials]
+class TuningWarning(UserWarning):
+    """Tuning may not have done what was meant. A run has these among its notes."""
 
 
-def tuning_sample(task: Task, limit: int) -> tuple[Array, Task]:
-    """About `limit` rows of each domain at most, with every class; and the source rows' indices."""
-    rows = np.arange(len(task.y))
-    if len(rows) > limit:
-        rng = np.random.default_rng(task.seed)
-        # In the order in which the classes appear, so that their names don't change the draw.
-        classes = [np.flatnonzero(task.y == k) for k in pd.unique(task.y)]
-        drawn = [sample_rows(each, max(LEAST_ROWS, limit * len(each) // len(rows)), rng) for each in classes]
-        rows = np.sort(np.concatenate(drawn))
-    target = None if task.X_target is None else sample_rows(task.X_target, limit, task.seed)
-    sources = None if task.sources is None else task.sources[rows]
-    return rows, replace(
-        task, X=task.X[rows], y=task.y[rows], weights=task.weights[rows], X_target=target, sources=sources
-    )
+@dataclass
+class Search:
+    """The candidates of a method whose `make_task` gave this task."""
+
+    method: "Method"
+    task: Task
+
+    def __post_init__(self) -> None:
+        method = self.method
+        method._restore_grids()
+        for stale in ("validation_", "held_out_", "tuning_notes_"):
+            vars(method).pop(stale, None)
+        self.expansion = method._expansion()
+        self.variants = [each for variant in method._variants(self.expansion) for each in self._completed(variant)]
+        self.notes = list(self.expansion.guesses.values())
+
+    def trials(self, validators: Mapping[str, Validator], every_row: bool = False) -> list[Trial]:
+        """Each candidate with each validator's score, all from the same fits."""
+        method = self.method
+        task = self.task if method.separates_labelled else self.task.pooled()
+        rows, sample = (np.arange(len(task.y)), task) if every_row else method._tuning_sample(task)
+        judges = method._judges(validators, sample.weighted(method.class_weight_))
+        trials = []
+        for variant in track(self.variants, "Tuning", len(self.variants)):
+            candidate = method._with(variant.value)
+            self._weigh_classes(candidate, variant.value)
+            weighted = (each.weighted(candidate.class_weight_) for each in (task, sample))
+            for trial in candidate._own_trials(*weighted, judges) or [_refitted(candidate, sample, judges)]:
+                held_out = trial.held_out and (rows[trial.held_out[0]], trial.held_out[1])
+                settings = _shown(variant.picked) | trial.settings
+                trials.append(replace(trial, settings=settings, held_out=held_out, values=variant.value))
+        return trials
+
+    def fit(self, values: Mapping[str, Any], choice: Any = None) -> None:
+        """The final fit, of the method itself."""
+        self.method._choose(values)
+        self._weigh_classes(self.method, values)
+        self.method._choice = choice
+        try:
+            self.method._fit_once(self.task)
+        finally:
+            del self.method._choice
+
+    def fit_best(self, trials: Sequence[Trial], judge: str) -> None:
+        best = best_of(trials, judge)
+        self.fit(best.values, best.choice)
+        self.record(trials, judge)
+        # With such a note, `held_out_` would have to be of the similarity classifier, which isn't what predicts.
+        if getattr(self.method, "held_out_", None) is None and not hasattr(self.method, "similarity_note_"):
+            vars(self.method)["held_out_"] = best.held_out
+
+    def record(self, trials: Sequence[Trial], judge: str) -> None:
+        best = best_of(trials, judge)
+        vars(self.method)["validation_"] = [trial.record(judge, trial is best) for trial in trials]
+        if errors := [trial.errors[judge] for trial in trials if judge in trial.errors]:
+            self.notes.append(f"{len(errors)} of {len(trials)} candidates failed, and were left out. One: {errors[0]}")
+
+    def warn(self) -> None:
+        if self.notes:
+            vars(self.method)["tuning_notes_"] = self.notes
+        for note in self.notes:
+            warnings.warn(note, TuningWarning, stacklevel=5)
+
+    def _completed(self, variant: Variant) -> list[Variant]:
+        """The variant with each combination of the method's default grids."""
+        method = self.method._with(variant.value) if variant.value else self.method
+        defaults = method._default_grids(self.task)
+        return [
+            Variant(variant.value | defaults | each.value, variant.picked | each.picked)
+            for each in self.expansion.of_settings(type(method), defaults)
+        ]
+
+    def _weigh_classes(self, method: "Method", values: Mapping[str, Any]) -> None:
+        if "class_weight" not in values:
+            return
+        pooled, method.class_weight_ = self.task.pooled(), None
+        if method.class_weight is not None:
+            totals: Array = np.bincount(pooled.y, pooled.weights)
+            method.class_weight_ = class_weights(method.class_weight, pooled.classes, totals)
+            if not method.class_weight_.all():
+                raise DaframeError("A grid of class_weight can't give a class the weight 0: all share the same rows.")
+
+
+def fit_tuned(method: "Method", task: Task) -> None:
+    """Fit the method with the best combination of its grids' values."""
+    search = Search(method, task)
+    first, validator = search.variants[0], method._validator_for(task)
+    if isinstance(validator, NoValidation):
+        search.fit(first.value)
+    elif len(search.variants) > 1:
+        search.fit_best(search.trials({CHOOSER: validator}), CHOOSER)
+    else:
+        search.fit(first.value)
+        if method._given_validator() is not None and not getattr(method, "validation_", None):
+            search.record(search.trials({CHOOSER: validator}), CHOOSER)
+            search.notes.append(_nothing_to_choose(method, validator, search.expansion.whole))
+    search.warn()
+
+
+def _refitted(method: "Method", sample: Task, judges: Judges) -> Trial:
+    candidate, scores, errors = RefitCandidate(method, sample), {}, {}
+    for name, judge in judges.items():
+        try:
+            scores[name] = score_of(judge, candidate)
+        except (ValueError, ArithmeticError) as error:  # A grid's far corner mustn't cost the user the other results.
+            errors[name] = str(error)
+    return Trial({}, scores, candidate.held_out, errors=errors)
+
+
+def _shown(picked: Mapping[str, Any]) -> dict[str, Any]:
+    """For tables: `C` for `params.C` where that is clear, and text for what is no number."""
+    shown: dict[str, Any] = {}
+    for key, value in picked.items():
+        short = key.removeprefix("params.").removeprefix("grid.")
+        name = key if short in picked or short in shown else short
+        shown[f"method.{key}" if name in COLUMNS else name] = value if isinstance(value, Real) else _text(value)
+    return shown
+
+
+def _text(value: Any) -> str:
+    return "null" if value is None else str(value)
+
+
+def _nothing_to_choose(method: "Method", validator: Validator, whole: Mapping[str, Any]) -> str:
+    lists = "".join(f" {key}={value} is one value, as the setting takes a list." for key, value in whole.items())
+    return f"{name_of(validator)} only scored {name_of(method)}, which showed it no grid to choose from.{lists}"

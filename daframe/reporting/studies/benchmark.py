@@ -23,7 +23,7 @@ class Benchmark(Study):
         runs = pd.DataFrame(
             {"method": name, "dataset": result.config["dataset"]["name"]}
             | {rows: result.metrics.get(f"accuracy/{rows}", float("nan")) for rows in TITLES}
-            for result, name in zip(results, _row_names(results), strict=True)
+            for result, name in zip(results, row_names(results), strict=True)
         )
         blocks = [
             f"{title}\n{save_table(_table(runs, rows), folder, f'benchmark_{rows}')}"
@@ -33,7 +33,7 @@ class Benchmark(Study):
         return "\n\n".join(blocks) or "The table of datasets needs runs with target labels."
 
 
-def _row_names(results: Sequence[Result]) -> list[str]:
+def row_names(results: Sequence[Result]) -> list[str]:
     """The method, and what sets the run apart from that method's other runs."""
     names = {}
     for method in {result.config["method"]["name"] for result in results}:
