@@ -34,14 +34,15 @@ def config_of(diagnostics=False, **names):
 
 
 def takes(method, kind):
-    return kind in registry.get("method", method).parameters
+    return registry.get("method", method).takes(kind)
 
 
 LABEL_FREE = [{"method": method} for method in built_ins("method", oracles=False)] + [
     {"method": method, "validator": validator}
     for method in built_ins("method", oracles=False)
     for validator in built_ins("validator", oracles=False)
-    if takes(method, "validator")
+    # The similarity classifiers have their own way to a validator's fits, and the other methods share one.
+    if method in ("sf", "source_only") or validator == "reverse"
 ]
 
 

@@ -135,7 +135,8 @@ class Expansion:
             return Takes.ANY_LIST if all(isinstance(item, Real) for item in value) else Takes.ONE_VALUE
         takes = declared(cls, name, value)
         if takes is Takes.UNDECLARED and name in LISTED_PARTS:
-            return Takes.FLAT_LIST
+            has_switches = any(item is None or isinstance(item, bool) for item in value)  # As in align=[true,false].
+            return Takes.ONE_VALUE if has_switches else Takes.FLAT_LIST
         if takes is Takes.UNDECLARED and name in (*ONE_PART, "classifier", "params"):
             return Takes.ONE_VALUE
         if issubclass(cls, Similarity) and name == "width" and not self.keeps_similarity_lists:
