@@ -17,7 +17,7 @@ protocol:
 sweep:
   tasks: >-
     dataset=office_caltech,amazon_reviews,mnist_usps,gas_drift,heart_disease,wine_quality,mushroom
-    pairs=all dataset.max_rows=1000
+    pairs=all dataset.max_rows=1000 dataset.resample=1
   splits: seed=range(5)
   methods:
     - method=adaptive,sf

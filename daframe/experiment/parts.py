@@ -10,6 +10,7 @@ from daframe.experiment.decisions import known_shares
 from daframe.methods import Method
 from daframe.methods.scikit_learn import ScikitLearn
 from daframe.methods.skada_adapters import Skada
+from daframe.methods.tuning.candidates import candidates_of, check_candidates
 from daframe.registry import DATASET_INPUTS, METHOD_PARTS, ORACLE_INPUTS, Plugin
 from daframe.storage import check_storable
 
@@ -22,10 +23,10 @@ def check(config: Mapping[str, Any]) -> None:
         if config.get(kind):
             registry.make(kind, config[kind])
     method = build_method(config, dict.fromkeys(DATASET_INPUTS))
-    method.check_candidates()
+    check_candidates(method)
     check_storable(method)
     if isinstance(method, ScikitLearn | Skada):  # Their parameter may be only the path of a class.
-        classifiers = (candidate.build() for candidate in method.candidates())
+        classifiers = (candidate.build() for candidate in candidates_of(method))
         for classifier in {type(each): each for each in classifiers}.values():
             check_storable(classifier)
 

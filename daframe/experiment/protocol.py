@@ -18,6 +18,7 @@ from daframe.experiment.result import Result
 from daframe.methods import Method
 from daframe.methods.inputs import count_rows, take_rows
 from daframe.methods.labels import encode_as
+from daframe.methods.tuning.candidates import given_validator
 from daframe.methods.tuning.search import Search
 from daframe.methods.tuning.trials import CHOOSER, Trial, best_of
 from daframe.task import NO_LABEL, Prepared, Task, decide
@@ -91,6 +92,7 @@ def split(config: Mapping[str, Any], data: Domains) -> SplitDomains:
         X_test=take_rows(data.X_target, target_test),
         y_test=take_rows(data.y_target, target_test),
         file_rows=target + 1 if data.file_rows is None else data.file_rows[target],
+        overlap=None if data.overlap is None else data.overlap * max(share, 1 - share),
         notes=data.notes if data.X_test is None else data.notes + unused,
     )
 
@@ -100,7 +102,7 @@ def fit(config: Mapping[str, Any], data: Domains, method: Method, task: Task, re
     assert isinstance(data, SplitDomains)
     validators = {name: registry.make("validator", name) for name in config["protocol"]["validators"]}
     names, chooser = [*validators, ORACLE], next(iter(validators))
-    if config.get("validator") and (given := method._given_validator()) is not None:
+    if config.get("validator") and (given := given_validator(method)) is not None:
         chooser = next((name for name, each in validators.items() if repr(each) == repr(given)), CHOOSER)
         validators[chooser] = given
     search = Search(method, task)

@@ -10,6 +10,7 @@ import numpy as np
 from daframe import registry
 from daframe.arrays import Array, array_output
 from daframe.datasets import Domains
+from daframe.datasets.resampling import OVERLAP
 from daframe.experiment import (
     columns,
     decisions,
@@ -33,6 +34,7 @@ from daframe.methods.inputs import as_table, take_rows
 from daframe.methods.tuning.search import TuningWarning
 from daframe.progress import track
 from daframe.task import Prepared, Task
+from daframe.threads import blas_threads_for
 
 #: In order: a step may read what earlier ones logged. `diagnostics=false` leaves them out.
 DIAGNOSTICS = (
@@ -61,6 +63,8 @@ def load(config: dict[str, Any]) -> Domains:
 def run(config: dict[str, Any], data: Domains) -> Result:
     """Fit the model, and then evaluate it."""
     result = Result(config, notes=list(data.notes), digests=data.digests(), oracle=parts.is_oracle(config))
+    if data.overlap is not None:
+        result.log(OVERLAP, data.overlap)
     with array_output():
         started = time.perf_counter()
         method, task = _fit(config, data, result)
@@ -73,11 +77,12 @@ def run(config: dict[str, Any], data: Domains) -> Result:
 
 def evaluate(config: dict[str, Any], data: Domains, method: Method, task: Task, result: Result) -> None:
     """Add to the result what every step finds of a method that was fitted on the task."""
-    fitted = _complete(config, data, method, task, result)
     diagnostics = DIAGNOSTICS if config.get("diagnostics", True) else ()
     steps = (scores.evaluate, decisions.evaluate, columns.evaluate, encoded.evaluate, *diagnostics)
-    for step in track(steps, "Evaluating", len(steps)):
-        step(fitted)
+    with blas_threads_for(task.X.size):
+        fitted = _complete(config, data, method, task, result)
+        for step in track(steps, "Evaluating", len(steps)):
+            step(fitted)
 
 
 def _fit(config: dict[str, Any], data: Domains, result: Result) -> tuple[Method, Task]:
@@ -91,7 +96,8 @@ def _fit(config: dict[str, Any], data: Domains, result: Result) -> tuple[Method,
     task = method.make_task(data.X, data.y, None, data.X_target, data.X_labelled, data.y_labelled, data.sources)
     with warnings.catch_warnings(action="ignore", category=TuningWarning):
         if protocol.applies(config):
-            protocol.fit(config, data, method, task, result)
+            with blas_threads_for(task.X.size):
+                protocol.fit(config, data, method, task, result)
         else:
             method.fit_task(task)
     result.notes += getattr(method, "tuning_notes_", [])

@@ -18,10 +18,12 @@ from daframe.methods import routing
 from daframe.methods.inputs import as_table, by_name, check_lengths, check_readable, in_order, is_numeric, stack_raw
 from daframe.methods.labels import as_labels, encode, encode_as, row_weights
 from daframe.methods.tasks import Labelled, build_task, with_layouts
+from daframe.methods.tuning.candidates import check_candidates, restore_grids, shared_class_weight
 from daframe.methods.tuning.search import fit_tuned
 from daframe.methods.tuning.tunable import Tunable
 from daframe.preparation import Preparation
 from daframe.task import Prepared, Task, decide
+from daframe.threads import blas_threads_for
 
 __all__ = ["Method", "SimilarityMethod", "stack_raw"]
 
@@ -73,7 +75,7 @@ class Method(ClassifierMixin, Tunable, ABC):
         """`_decide`, for a method that also needs the rows' native form."""
         return self._decide(rows.numbers)
 
-    def _source_scores(self, rows: Prepared) -> Array:
+    def _scores_as_source(self, rows: Prepared) -> Array:
         """`_scores` for held-out rows of the source, for a method that treats the domains' rows differently."""
         return self._scores(rows)
 
@@ -101,7 +103,7 @@ class Method(ClassifierMixin, Tunable, ABC):
         sources
             For several sources, the name of each row's own.
         """
-        self.check_candidates()
+        check_candidates(self)
         X_target, X_labelled, y_labelled = routing.unwrap_all(X, X_target, X_labelled, y_labelled)
         if self.preprocessor is None:
             routing.check_same_scale(X, X_target, X_labelled)
@@ -113,7 +115,7 @@ class Method(ClassifierMixin, Tunable, ABC):
         """The first half of `fit`: check its arguments, fit the preprocessor and set `classes_`."""
         if y is None:
             raise DaframeError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        self._restore_grids()
+        restore_grids(self)
         X, X_target, X_labelled = map(as_table, (X, X_target, X_labelled))
         y = as_labels(y)
         check_lengths(X, y, X_labelled, y_labelled, sources)
@@ -127,16 +129,17 @@ class Method(ClassifierMixin, Tunable, ABC):
         labelled = None
         if X_labelled is not None:
             labelled = Labelled(self._prepare_other(X_labelled, "X_labelled"), y_labelled, np.ones(len(y_labelled)))
-        task, self.class_weight_ = build_task(source, target, labelled, classes, sources, self._shared_class_weight())
+        task, self.class_weight_ = build_task(source, target, labelled, classes, sources, shared_class_weight(self))
         self.classes_, self.n_prepared_features_ = task.classes, task.X.shape[1]
         return with_layouts(task, self.preprocessor_, self._seed())
 
     def fit_task(self, task: Task) -> Self:
         """The second half of `fit`, for a caller that keeps what `make_task` returned."""
-        fit_tuned(self, task)
+        with blas_threads_for(task.X.size):
+            fit_tuned(self, task)
         return self
 
-    def _fit_once(self, task: Task) -> None:
+    def _fit_without_tuning(self, task: Task) -> None:
         """Fit with settings that hold no grid."""
         if not self.separates_labelled:
             task = task.pooled()
@@ -180,7 +183,7 @@ class Method(ClassifierMixin, Tunable, ABC):
     def decision_function(self, X: Any) -> Array:
         """One column a class; for two classes one value a row, positive for `classes_[1]`."""
         rows = self.readable(X)
-        with array_output():
+        with array_output(), blas_threads_for(rows.numbers.size):
             scores = self._scores(rows)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 

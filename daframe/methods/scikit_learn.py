@@ -14,6 +14,7 @@ from daframe.errors import DaframeError
 from daframe.learners.scikit import build_classifier
 from daframe.methods.base import Method
 from daframe.methods.labels import class_index, class_weights
+from daframe.methods.tuning.candidates import candidates_of
 from daframe.registry import register
 from daframe.task import Task
 
@@ -72,7 +73,7 @@ class ScikitLearn(Method):
     def _has_probabilities(self) -> bool:
         if hasattr(self, "classifier_"):
             return hasattr(self.classifier_, "predict_proba")
-        return all(hasattr(candidate.build(), "predict_proba") for candidate in self.candidates())
+        return all(hasattr(candidate.build(), "predict_proba") for candidate in candidates_of(self))
 
     def _fit(self, task: Task) -> None:
         self.classifier_ = classifier = self.build()

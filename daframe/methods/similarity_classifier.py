@@ -13,10 +13,10 @@ from daframe.core.design import Design, Pairing, Penalty
 from daframe.core.space import check_rows
 from daframe.errors import DaframeError, unknown
 from daframe.methods.base import SimilarityMethod
+from daframe.methods.tuning.candidates import given_validator, judges_of, require_target, validator_for
 from daframe.methods.tuning.grid import PenaltyGrid
 from daframe.methods.tuning.path_search import PathSearch, tuning_sample
 from daframe.methods.tuning.trials import CHOOSER, Judges, Trial, best_of
-from daframe.methods.tuning.tunable import require_target
 from daframe.registry import make, name_of, register
 from daframe.similarities import Similarity
 from daframe.similarities.given import as_similarity
@@ -137,7 +137,7 @@ class SimilarityClassifier(SimilarityMethod):
         search = self._search(task)
         self.validation_: list[dict[str, Any]] = []
         self.held_out_: tuple[Array, Array] | None = None
-        choice = self._choice or self._tune(task, search)
+        choice = self._tuning_choice or self._tune(task, search)
         self.similarity_, penalty = choice or (search.variants[0], None)
         design = Design(Space.fit(self.similarity_, task, search.landmarks), task, search.pairing)
         self.penalty_ = penalty or next(search.grid.penalties(design))
@@ -164,13 +164,13 @@ class SimilarityClassifier(SimilarityMethod):
 
     def _tune(self, task: Task, search: PathSearch) -> tuple[Similarity, Penalty] | None:
         """The best of its own grids, which are relative to the data where the user gave none."""
-        if self._given_validator() is None and len(search.variants) == 1 and search.grid.single:
+        if given_validator(self) is None and len(search.variants) == 1 and search.grid.single:
             return None
-        validator = self._validator_for(task)
+        validator = validator_for(self, task)
         if isinstance(validator, NoValidation):
             return None
         rows, sample = self._tuning_sample(task)
-        trials = search.trials(sample, self._judges({CHOOSER: validator}, sample))
+        trials = search.trials(sample, judges_of(self, {CHOOSER: validator}, sample))
         best = best_of(trials, CHOOSER)
         self.validation_ = [trial.record(CHOOSER, trial is best) for trial in trials]
         self.held_out_ = best.held_out and (rows[best.held_out[0]], best.held_out[1])
@@ -179,7 +179,7 @@ class SimilarityClassifier(SimilarityMethod):
     def _tuning_sample(self, task: Task) -> tuple[Array, Task]:
         return tuning_sample(task, self.max_tuning_rows)
 
-    def _own_trials(self, task: Task, sample: Task, judges: Judges) -> list[Trial] | None:
+    def _tuning_trials(self, task: Task, sample: Task, judges: Judges) -> list[Trial] | None:
         cls = type(self)
         if cls._fit is not SimilarityClassifier._fit or cls._decide is not SimilarityClassifier._decide:
             return None  # The path wouldn't run the subclass's own code.

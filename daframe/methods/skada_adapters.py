@@ -19,6 +19,7 @@ from daframe.methods.base import Method
 from daframe.methods.scikit_learn import as_indices, decision_values
 from daframe.methods.skada_catalogue import CATALOGUE, SCORERS
 from daframe.methods.skada_classifiers import WithMargins
+from daframe.methods.tuning.candidates import given_validator
 from daframe.methods.tuning.lists import is_list
 from daframe.methods.tuning.refit import for_all_classes
 from daframe.methods.tuning.variants import SHORT_CLASSIFIERS
@@ -111,7 +112,7 @@ class Skada(Method):
                 raise unknown(f"method.{key}", getattr(self, key), valid)
         if CATALOGUE[self.adapter].needs_torch and find_spec("torch") is None:
             raise DaframeError(f"SKADA's {self.adapter} needs PyTorch: pip install torch.")
-        if self.scorer not in (DEFAULT_SCORER, None) and self._given_validator() is not None:
+        if self.scorer not in (DEFAULT_SCORER, None) and given_validator(self) is not None:
             raise DaframeError("method.scorer and validator both say how to tune. Set only validator.")
         if not isinstance(self.grid, Mapping | None):
             raise DaframeError(f"method.grid must map parameters to values, not {self.grid!r}.")
@@ -131,12 +132,12 @@ class Skada(Method):
     def _has_short_name(self) -> bool:
         return isinstance(self.classifier, str) and self.classifier in SHORT_CLASSIFIERS
 
-    def _default_validator(self, task: Task) -> Validator:
+    def _tuning_validator(self, task: Task) -> Validator:
         if self.scorer is None:
             return NoValidation()
         return make("validator", {"name": SCORERS[self.scorer], "folds": max(2, self.splits)})
 
-    def _default_grids(self, task: Task) -> dict[str, Any]:
+    def _tuning_defaults(self, task: Task) -> dict[str, Any]:
         tunes_c = self._has_short_name() and "C" not in (self.params or {})
         grid = ({"C": C_VALUES} if tunes_c else {}) | CATALOGUE[self.adapter].grid | dict(self.grid or {})
         grid = {key: list(values) if is_list(values) else [values] for key, values in grid.items()}
@@ -215,7 +216,7 @@ class Skada(Method):
     def _decide(self, X: Matrix) -> Array:
         return self._values(X, self.adapter_, TARGET)
 
-    def _source_scores(self, rows: Prepared) -> Array:
+    def _scores_as_source(self, rows: Prepared) -> Array:
         return self._values(rows.numbers, self._source_adapter, SOURCE)
 
     def _values(self, X: Matrix, adapter: Any, domain: int) -> Array:

@@ -1,9 +1,12 @@
 """The contract of a validator."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from functools import wraps
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 import pandas as pd
@@ -15,6 +18,8 @@ from daframe.task import Prepared, Task, decide, signs
 from daframe.validators.scoring import Scoring
 
 NO_ROWS = np.empty(0, dtype=np.intp)
+
+_consulted: ContextVar[set[type] | None] = ContextVar("consulted", default=None)
 
 
 class Fitted(Protocol):
@@ -62,6 +67,35 @@ class Validator(BaseEstimator, ABC):
     @abstractmethod
     def judge(self, task: Task, scoring: Scoring) -> Judge:
         """Do the work that all candidates share, and return the function that scores one. It is called from threads."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        judge = cls.judge
+
+        # A method that tunes itself may build or copy its validator, so only the class can tell that it was used.
+        @wraps(judge)
+        def noted(self: Validator, *arguments: Any, **named: Any) -> Judge:
+            note_consulted(self)
+            return judge(self, *arguments, **named)
+
+        if "judge" in vars(cls):
+            cls.judge = noted  # type: ignore[method-assign]
+
+
+@contextmanager
+def watching_validators() -> Iterator[set[type]]:
+    """Collects the classes of the validators whose `judge` is called within it."""
+    consulted: set[type] = set()
+    token = _consulted.set(consulted)
+    try:
+        yield consulted
+    finally:
+        _consulted.reset(token)
+
+
+def note_consulted(validator: Validator) -> None:
+    if (consulted := _consulted.get()) is not None:
+        consulted.add(type(validator))
 
 
 def folds_of(task: Task, n_folds: int) -> list[Array]:

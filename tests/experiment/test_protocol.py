@@ -55,14 +55,15 @@ def test_the_theory_describes_the_chosen_similarity_classifier():
     line = "method=bilinear similarity=gaussian diagnostics=true"
     tuned, _ = run(f"{line} similarity.width=[30,0.5] validator=source_cv")
     fixed, _ = run(f"{line} similarity.width=0.5")
-    theory = {name: value for name, value in fixed.metrics.items() if name.startswith(("goodness", "bound", "margin"))}
+    theory = {name: value for name, value in fixed.metrics.items() if name.startswith(("goodness", "margin"))}
     assert theory
+    assert "goodness/held_out" in tuned.metrics.keys() - fixed.metrics.keys()
     assert {name: tuned.metrics[name] for name in theory} == pytest.approx(theory)
 
 
 def test_a_validator_with_nothing_to_choose_is_noted():
     result, _ = run("method=source_only validator=source_cv")
-    assert "only scored method=source_only" in result.notes[-1]
+    assert "chose nothing: method=source_only" in result.notes[-1]
     assert "validation/score" in result.metrics
 
 
@@ -141,7 +142,7 @@ def test_the_targets_labels_reach_only_the_oracle():
 def test_the_runs_own_model_is_the_one_that_validator_names():
     result, data = run(f"{TUNED} protocol.validators=[source_cv] validator=oracle")
     assert result.oracle
-    assert result.predictor.method.C == GRID[int(result.tables["protocol"]["candidate"].iloc[-1])]
+    assert GRID[int(result.tables["protocol"]["candidate"].iloc[-1])] == result.predictor.method.C
     assert len(data.y) == 64
 
 

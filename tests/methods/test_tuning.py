@@ -19,6 +19,7 @@ from daframe.experiment.predictor import Predictor
 from daframe.methods import Method
 from daframe.methods.baselines import SourceOnly, TargetOracle
 from daframe.methods.scikit_learn import ScikitLearn
+from daframe.methods.tuning.candidates import candidates_of, check_candidates
 from daframe.methods.tuning.search import TuningWarning
 from daframe.task import Task
 from daframe.validators import SCORINGS, Oracle, folds_of
@@ -135,8 +136,8 @@ PIPELINE = make_pipeline(StandardScaler(), LogisticRegression())
     ],
 )
 def test_a_list_is_a_grid_only_where_the_setting_takes_one_value(model, count):
-    assert len(model.candidates()) == count
-    model.check_candidates()
+    assert len(candidates_of(model)) == count
+    check_candidates(model)
 
 
 class Vague(Neighbours):
@@ -175,11 +176,27 @@ class TunesItself(Ignores):
         self.validation_ = [{"size": size, "score": 0.5, "selected": size == 2} for size in self.sizes]
 
 
+class OnlyReports(Ignores):
+    def _fit(self, task):
+        super()._fit(task)
+        self.validation_ = [{"score": 0.5, "selected": True}]
+
+
+class Delegates(Ignores):
+    def _fit(self, task):
+        self.inner_ = SourceOnly(C=list(self.sizes), validator=self.validator).fit(task.X, task.y)
+
+
+@pytest.mark.filterwarnings("error")
 def test_a_plugin_cannot_ignore_its_validator_unnoticed():
     assert table(Ignores([60, 5]))["selected"].tolist() == [False, True]
-    with pytest.warns(TuningWarning, match=r"validator=source_cv only scored .* sizes=\[1, 2\] is one value"):
+    with pytest.warns(TuningWarning, match=r"validator=source_cv chose nothing.* sizes=\[1, 2\] is one value"):
         assert len(table(Ignores(sizes=[1, 2]))) == 1
     assert table(TunesItself(sizes=[1, 2]))["size"].tolist() == [1, 2]
+    assert len(fit(Delegates(sizes=[1, 2])).inner_.validation_) == 2
+    for model in OnlyReports(), AdaptiveClassifier("gaussian", validator="source_cv"):
+        with pytest.warns(TuningWarning, match="chose nothing"):
+            fit(model)
 
 
 def test_a_similarity_classifiers_other_settings_join_its_own_grid():
@@ -216,7 +233,7 @@ def test_each_class_weight_of_a_grid_is_applied():
 @pytest.mark.parametrize("validator", ["reverse", "skada_mixval"])
 def test_the_default_method_is_tuned_on_a_table_with_labelled_rows_and_a_class_of_one_row(validator):
     frame = pd.DataFrame(ROWS, columns=list("abc")).assign(site=np.where(ROWS[:, 0] > 0.3, "east", "west"))
-    model = AdaptiveClassifier(learners=[["logistic"], ["boosting"]], validator=validator)
+    model = AdaptiveClassifier(learners=[["logistic"], ["kernel"]], validator=validator)
     model.fit(
         frame[:90],
         ["rare", *map(str, y[1:])],
@@ -243,7 +260,7 @@ def test_a_candidate_that_fails_is_reported_and_left_out():
         (SourceOnly(validator="revers"), "Did you mean 'reverse'"),
         (SourceOnly(preprocessor=[None, StandardScaler()]), "can't be a grid"),
         (AdaptiveClassifier(hedging=[0.5, 2]), "from 0 to 1"),
-        (TargetOracle(y_target, C=[1, 2]), "validator=source_cv"),
+        (TargetOracle(y_target, C=[1, 2]), "validator=oracle"),
         (ScikitLearn(params={"C": range(1, 200), "gamma": range(1, 200)}), "more than 10,000"),
     ],
 )

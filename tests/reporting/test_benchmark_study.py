@@ -31,3 +31,11 @@ def test_each_row_of_an_ablation_is_named_by_its_own_change(tmp_path):
 def test_methods_are_named_with_what_varies_within_each(tmp_path):
     methods = [WHOLE, {"name": "skada", "adapter": "CORAL"}, {"name": "skada", "adapter": "TCA"}]
     assert list(table(methods, tmp_path).index) == ["adaptive", "skada adapter=CORAL", "skada adapter=TCA"]
+
+
+def test_means_over_different_tasks_are_left_out(tmp_path):
+    results = [
+        Result({"dataset": {"name": "wine", "source": pair}, "method": {"name": method}}, {"accuracy/target": 0.5})
+        for method, pair in (("sf", "red"), ("adaptive", "white"))
+    ]
+    assert "50.0" not in Benchmark().write(results, tmp_path)

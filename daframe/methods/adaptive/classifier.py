@@ -242,7 +242,7 @@ class AdaptiveClassifier(SimilarityMethod):
             return self.model_.decision(rows.numbers)
         return self._log_odds(self.vote_.probabilities(rows))
 
-    def _source_scores(self, rows: Prepared) -> Array:
+    def _scores_as_source(self, rows: Prepared) -> Array:
         assert self.vote_ is not None
         return self._log_odds(self.vote_.probabilities(rows, adapted=False))
 

@@ -10,6 +10,7 @@ from scipy.special import softmax
 from daframe.arrays import Array, array_output
 from daframe.errors import DaframeError
 from daframe.methods.tasks import with_rows
+from daframe.methods.tuning.candidates import with_settings
 from daframe.methods.tuning.trials import held_out_of
 from daframe.probabilities import class_scores
 from daframe.registry import name_of
@@ -50,7 +51,7 @@ class Refit:
         method.classes_ = task.classes[present]
         if method.class_weight_ is not None:
             method.class_weight_ = method.class_weight_[present]
-        method._fit_once(_with_classes(task, present))
+        method._fit_without_tuning(_with_classes(task, present))
         return cls(method, present, len(task.classes))
 
     def decision(self, rows: Prepared, domain: str = "target") -> Array:
@@ -58,7 +59,7 @@ class Refit:
             return np.tile(signs(self.present, self.n_classes).T, (rows.shape[0], 1))
         rows = replace(rows)  # Without the `answers`, through which the rows would keep every candidate's models.
         with array_output():
-            scores = self.method._source_scores(rows) if domain == "source" else self.method._scores(rows)
+            scores = self.method._scores_as_source(rows) if domain == "source" else self.method._scores(rows)
         if not np.isfinite(scores).all():
             raise DaframeError("Its decision values aren't all finite.")
         if len(self.present) == scores.shape[1] == 2:
@@ -90,20 +91,22 @@ class RefitCandidate:
     def reverse(self, labellings: Sequence[Array], folds: Sequence[Array] | None = None) -> list[Array]:
         receives = getattr(self.method, "receives", ())
         if "y_target" in receives:
-            raise DaframeError(f"{name_of(self.method)} can't be fitted in reverse. Set validator=source_cv.")
+            raise DaframeError(f"{name_of(self.method)} can't be fitted in reverse. Set validator=oracle.")
         # Class shares, for one, are known only of the target.
         forgotten = {name: None for name in receives if isinstance(getattr(self.method, name), Mapping | list)}
         values = []
         for labels, fold in zip(labellings, [None] * len(labellings) if folds is None else folds, strict=True):
             task = with_rows(_swapped(self.task, labels), np.flatnonzero(labels != NO_LABEL), fold)
-            values.append(Refit.of(self.method._with(forgotten), task).decision(self.task.source))
+            values.append(Refit.of(with_settings(self.method, forgotten), task).decision(self.task.source))
         return values
 
     def _without(self, fold: Array) -> Scores:
         key, task = fold.tobytes(), self.task
         if key not in self._fits:
             try:
-                model = Refit.of(self.method._with({}), with_rows(task, np.setdiff1d(np.arange(len(task.y)), fold)))
+                model = Refit.of(
+                    with_settings(self.method, {}), with_rows(task, np.setdiff1d(np.arange(len(task.y)), fold))
+                )
                 source = model.decision(task.source, "source")
                 self._fits[key] = Scores(
                     source, source[:0] if task.X_target is None else model.decision(task.target), model

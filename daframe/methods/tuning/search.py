@@ -8,9 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from daframe.arrays import Array
 from daframe.errors import DaframeError
 from daframe.methods.labels import class_weights
+from daframe.methods.tuning.candidates import (
+    choose,
+    expansion_for,
+    given_validator,
+    judges_of,
+    restore_grids,
+    validator_for,
+    variants_of,
+    with_settings,
+)
 from daframe.methods.tuning.refit import RefitCandidate
 from daframe.methods.tuning.trials import CHOOSER, Judges, Trial, best_of, score_of
 from daframe.methods.tuning.variants import Variant
@@ -18,6 +27,7 @@ from daframe.progress import track
 from daframe.registry import name_of
 from daframe.task import Task
 from daframe.validators import NoValidation, Validator
+from daframe.validators.base import note_consulted, watching_validators
 
 if TYPE_CHECKING:
     from daframe.methods.base import Method
@@ -39,11 +49,11 @@ class Search:
 
     def __post_init__(self) -> None:
         method = self.method
-        method._restore_grids()
+        restore_grids(method)
         for stale in ("validation_", "held_out_", "tuning_notes_"):
             vars(method).pop(stale, None)
-        self.expansion = method._expansion()
-        self.variants = [each for variant in method._variants(self.expansion) for each in self._completed(variant)]
+        self.expansion = expansion_for(method)
+        self.variants = [each for variant in variants_of(method, self.expansion) for each in self._completed(variant)]
         self.notes = list(self.expansion.guesses.values())
 
     def trials(self, validators: Mapping[str, Validator], every_row: bool = False) -> list[Trial]:
@@ -51,13 +61,13 @@ class Search:
         method = self.method
         task = self.task if method.separates_labelled else self.task.pooled()
         rows, sample = (np.arange(len(task.y)), task) if every_row else method._tuning_sample(task)
-        judges = method._judges(validators, sample.weighted(method.class_weight_))
+        judges = judges_of(method, validators, sample.weighted(method.class_weight_))
         trials = []
         for variant in track(self.variants, "Tuning", len(self.variants)):
-            candidate = method._with(variant.value)
+            candidate = with_settings(method, variant.value)
             self._weigh_classes(candidate, variant.value)
             weighted = (each.weighted(candidate.class_weight_) for each in (task, sample))
-            for trial in candidate._own_trials(*weighted, judges) or [_refitted(candidate, sample, judges)]:
+            for trial in candidate._tuning_trials(*weighted, judges) or [_refitted(candidate, sample, judges)]:
                 held_out = trial.held_out and (rows[trial.held_out[0]], trial.held_out[1])
                 settings = _shown(variant.picked) | trial.settings
                 trials.append(replace(trial, settings=settings, held_out=held_out, values=variant.value))
@@ -65,13 +75,13 @@ class Search:
 
     def fit(self, values: Mapping[str, Any], choice: Any = None) -> None:
         """The final fit, of the method itself."""
-        self.method._choose(values)
+        choose(self.method, values)
         self._weigh_classes(self.method, values)
-        self.method._choice = choice
+        self.method._tuning_choice = choice
         try:
-            self.method._fit_once(self.task)
+            self.method._fit_without_tuning(self.task)
         finally:
-            del self.method._choice
+            del self.method._tuning_choice
 
     def fit_best(self, trials: Sequence[Trial], judge: str) -> None:
         best = best_of(trials, judge)
@@ -87,6 +97,16 @@ class Search:
         if errors := [trial.errors[judge] for trial in trials if judge in trial.errors]:
             self.notes.append(f"{len(errors)} of {len(trials)} candidates failed, and were left out. One: {errors[0]}")
 
+    def score_alone(self, validator: Validator) -> None:
+        """Score the only candidate, as a search over runs needs, and say that nothing was chosen."""
+        whole = (f"{key}={value} is one value, as it takes a list." for key, value in self.expansion.whole.items())
+        said = [f"{name_of(validator)} chose nothing: {name_of(self.method)} has no grid that it could see.", *whole]
+        try:
+            self.record(self.trials({CHOOSER: validator}), CHOOSER)
+        except DaframeError as error:  # The fit itself succeeded.
+            said.append(str(error))
+        self.notes.append(" ".join(said))
+
     def warn(self) -> None:
         if self.notes:
             vars(self.method)["tuning_notes_"] = self.notes
@@ -95,8 +115,8 @@ class Search:
 
     def _completed(self, variant: Variant) -> list[Variant]:
         """The variant with each combination of the method's default grids."""
-        method = self.method._with(variant.value) if variant.value else self.method
-        defaults = method._default_grids(self.task)
+        method = with_settings(self.method, variant.value) if variant.value else self.method
+        defaults = method._tuning_defaults(self.task)
         return [
             Variant(variant.value | defaults | each.value, variant.picked | each.picked)
             for each in self.expansion.of_settings(type(method), defaults)
@@ -107,7 +127,7 @@ class Search:
             return
         pooled, method.class_weight_ = self.task.pooled(), None
         if method.class_weight is not None:
-            totals: Array = np.bincount(pooled.y, pooled.weights)
+            totals = np.bincount(pooled.y, pooled.weights)
             method.class_weight_ = class_weights(method.class_weight, pooled.classes, totals)
             if not method.class_weight_.all():
                 raise DaframeError("A grid of class_weight can't give a class the weight 0: all share the same rows.")
@@ -116,16 +136,19 @@ class Search:
 def fit_tuned(method: "Method", task: Task) -> None:
     """Fit the method with the best combination of its grids' values."""
     search = Search(method, task)
-    first, validator = search.variants[0], method._validator_for(task)
-    if isinstance(validator, NoValidation):
-        search.fit(first.value)
-    elif len(search.variants) > 1:
-        search.fit_best(search.trials({CHOOSER: validator}), CHOOSER)
-    else:
-        search.fit(first.value)
-        if method._given_validator() is not None and not getattr(method, "validation_", None):
-            search.record(search.trials({CHOOSER: validator}), CHOOSER)
-            search.notes.append(_nothing_to_choose(method, validator, search.expansion.whole))
+    first, validator = search.variants[0], validator_for(method, task)
+    given = given_validator(method) is not None
+    with watching_validators() as consulted:
+        if isinstance(validator, NoValidation):
+            search.fit(first.value)
+        elif len(search.variants) > 1:
+            search.fit_best(search.trials({CHOOSER: validator}), CHOOSER)
+        else:
+            search.fit(first.value)
+            if given and type(validator) not in consulted:
+                search.score_alone(validator)
+    if given:  # For a method that has handed its own validator on to this one.
+        note_consulted(validator)
     search.warn()
 
 
@@ -151,8 +174,3 @@ def _shown(picked: Mapping[str, Any]) -> dict[str, Any]:
 
 def _text(value: Any) -> str:
     return "null" if value is None else str(value)
-
-
-def _nothing_to_choose(method: "Method", validator: Validator, whole: Mapping[str, Any]) -> str:
-    lists = "".join(f" {key}={value} is one value, as the setting takes a list." for key, value in whole.items())
-    return f"{name_of(validator)} only scored {name_of(method)}, which showed it no grid to choose from.{lists}"

@@ -8,10 +8,10 @@ import pandas as pd
 from daframe.experiment.protocol import ORACLE, SOURCE_TEST, TARGET_TEST
 from daframe.experiment.result import Result
 from daframe.registry import register
-from daframe.reporting.runs import ORACLE_MARK, settings_of
+from daframe.reporting.runs import ORACLE_MARK
 from daframe.reporting.studies.base import Study
-from daframe.reporting.studies.benchmark import row_names
-from daframe.reporting.tables import MISSING, save_table
+from daframe.reporting.studies.benchmark import by_dataset, dataset_means, row_names, save_means, split_of
+from daframe.reporting.tables import MISSING
 
 ORACLE_COLUMN = f"target labels{ORACLE_MARK}"
 TITLES = {
@@ -32,50 +32,30 @@ class Protocol(Study):
         if not results:
             return "The table of validators needs runs with protocol.validators."
         choices = _choices(results)
-        blocks = [
-            f"{title}\n{save_table(_by_validator(choices, VALUES[name]), folder, f'protocol_{name}')}"
-            for name, title in TITLES.items()
-        ]
+        blocks = []
+        for name, title in TITLES.items():
+            means = _by_validator(choices, VALUES[name])
+            blocks += [f"{title}\n{save_means(means, folder, f'protocol_{name}', lowest=name == 'regret')}"]
         first = choices["validator"].iloc[0]
-        by_dataset = save_table(_by_dataset(choices[choices["validator"] == first]), folder, "protocol_datasets")
-        blocks.append(f"Accuracy (%) on held-out target rows, tuned by {first}\n{by_dataset}")
+        means = by_dataset(choices[choices["validator"] == first], TARGET_TEST)
+        title = f"Accuracy (%) on held-out target rows, tuned by {first}"
+        blocks.append(f"{title}\n{save_means(means, folder, 'protocol_datasets')}")
         blocks.append(f"Each mean is over a dataset's runs, then over datasets. {MISSING} marks one that lacks a run.")
         return "\n\n".join(blocks)
 
 
 def _choices(results: Sequence[Result]) -> pd.DataFrame:
-    """One row for each run and validator. `split` names the data, which all methods share."""
-    tables = []
-    for result, name in zip(results, row_names(results), strict=True):
-        data = sorted(item for item in settings_of(result).items() if item[0].startswith("dataset."))
-        split = f"{data} {result.config.get('seed')}"
-        tables.append(
-            result.tables["protocol"].assign(method=name, dataset=result.config["dataset"]["name"], split=split)
-        )
+    """One row for each run and validator."""
+    tables = [
+        result.tables["protocol"].assign(method=name, dataset=result.config["dataset"]["name"], split=split_of(result))
+        for result, name in zip(results, row_names(results), strict=True)
+    ]
     choices = pd.concat(tables, ignore_index=True).astype(dict.fromkeys(VALUES.values(), float))
     return choices.replace({"validator": {ORACLE: ORACLE_COLUMN}})
 
 
-def _dataset_means(choices: pd.DataFrame, value: str) -> pd.DataFrame:
-    """A column a dataset. A mean over fewer splits than the other methods finished can't be compared with theirs."""
-    groups = choices.groupby(["method", "validator", "dataset"], sort=False)[value]
-    splits = choices.groupby("dataset", sort=False)["split"].nunique()
-    means, counts = (each.unstack().reindex(columns=splits.index) for each in (groups.mean(), groups.count()))
-    return 100 * means.where(counts >= splits)
-
-
 def _by_validator(choices: pd.DataFrame, value: str) -> pd.DataFrame:
-    means = _dataset_means(choices, value).mean(axis=1, skipna=False).unstack()
+    means = dataset_means(choices, ["method", "validator"], value).mean(axis=1, skipna=False).unstack()
     validators = [name for name in choices["validator"].unique() if name != ORACLE_COLUMN]
     columns = validators if value == "regret" else [*validators, ORACLE_COLUMN]
-    return _as_text(means.reindex(index=choices["method"].unique(), columns=columns))
-
-
-def _by_dataset(choices: pd.DataFrame) -> pd.DataFrame:
-    means = _dataset_means(choices, TARGET_TEST).droplevel("validator").reindex(choices["method"].unique())
-    return _as_text(means.assign(mean=means.mean(axis=1, skipna=False)))
-
-
-def _as_text(means: pd.DataFrame) -> pd.DataFrame:
-    text = means.map(lambda value: MISSING if pd.isna(value) else f"{value:z.1f}")
-    return text.rename_axis(index="method", columns=None).reset_index()
+    return means.reindex(index=choices["method"].unique(), columns=columns)
