@@ -19,7 +19,6 @@ from threadpoolctl import threadpool_limits
 from daframe.config.composer import hydra_session
 from daframe.config.plan import make_plan, settings_of
 from daframe.config.request import Request
-from daframe.errors import DaframeError
 from daframe.experiment import runner
 from daframe.experiment.result import Result
 from daframe.files import write_text
@@ -56,8 +55,8 @@ def outcome_of(config, limit):
         outcome = {"result": runner.run(config, data).to_json()}
     except TimeUp:
         outcome = {"failure": f"stopped after {limit:g} s"}
-    except DaframeError as error:
-        outcome = {"failure": str(error)}
+    except Exception as error:  # As in a sweep, one job's failure doesn't end the others.
+        outcome = {"failure": f"{type(error).__name__}: {error}"}
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
     return outcome | {"seconds": time.process_time() - began}

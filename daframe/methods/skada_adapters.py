@@ -161,12 +161,11 @@ class Skada(Method):
         y = np.append(task.y, np.full(n_target, HIDDEN))
         domains = np.append(SOURCE + self._source_indices(task), np.full(n_target, TARGET))
         with _skada() as skada:
-            estimator = self._estimator(skada, task)
+            method, classifier = self._unfitted(task)
             try:
-                estimator.fit(X, y, sample_domain=domains)
+                adapter, self.classifier_ = self._fitted(skada, method, classifier, X, y, domains)
             except (ValueError, IndexError, RuntimeError) as error:
                 raise DaframeError(f"SKADA's {self.adapter} failed: {error}") from error
-            adapter, self.classifier_ = self._fitted_parts(estimator)
         # The routing requests refer back to the classifier, a cycle, which a saved model can't hold.
         vars(self.classifier_).pop("_metadata_request", None)
         # The other adapters only move, weigh or label the rows to learn from, so prediction doesn't need them.
@@ -181,14 +180,13 @@ class Skada(Method):
                 return task.sources
         return np.zeros_like(task.y)
 
-    def _estimator(self, skada: Any, task: Task) -> Any:
+    def _unfitted(self, task: Task) -> tuple[Any, Any]:
+        """SKADA's method, and the classifier."""
         entry, settings, classifier = CATALOGUE[self.adapter], dict(self.grid or {}), self.build()
         if "C" in settings:
             classifier = build_classifier(classifier, {"C": settings.pop("C")}, "method")
         classifier.set_params(**as_indices(classifier.get_params(), task))
         _seed(classifier, task.seed)
-        if entry.is_adapter and has_fit_parameter(classifier, "sample_weight"):
-            classifier.set_fit_request(sample_weight=True)
         if self.adapter == "JDOT" and not hasattr(classifier, "predict_proba"):
             settings.setdefault("metric", "hinge")
         if self.adapter in ("JDOT", "DASVM") and not hasattr(classifier, "decision_function"):
@@ -203,14 +201,21 @@ class Skada(Method):
         _seed(method, task.seed)
         if self.adapter == "Gradual":  # All its instances share one default transport.
             method.ot_method = copy.deepcopy(method.ot_method)
-        return skada.make_da_pipeline(method, classifier) if entry.is_adapter else method
+        return method, classifier
 
-    def _fitted_parts(self, estimator: Any) -> tuple[Any, Any]:
-        """The adapter, if there is one, and the classifier."""
+    def _fitted(self, skada: Any, method: Any, classifier: Any, X: Array, y: Array, domains: Array) -> tuple[Any, Any]:
+        """The adapter, if it maps rows, and the classifier."""
+        if self.adapter.endswith("Reweight"):
+            weights = method.fit_transform(X, y, sample_domain=domains)[1]["sample_weight"]
+            # SKADA's pipeline would keep a class without weight, which leaves an SVC broken.
+            rows = np.isin(y, y[(domains != TARGET) & (weights > 0)])
+            return None, classifier.fit(X[rows], y[rows], sample_weight=weights[rows])
         if CATALOGUE[self.adapter].is_adapter:
-            return estimator[0].get_estimator(), estimator[1].get_estimator()
+            adapter, classifier = skada.make_da_pipeline(method, classifier).fit(X, y, sample_domain=domains)
+            return adapter.get_estimator(), classifier.get_estimator()
+        method.fit(X, y, sample_domain=domains)
         attribute = {"JDOT": "estimator_", "DASVM": "base_estimator_", "Gradual": "base_estimator"}[self.adapter]
-        classifier = getattr(estimator, attribute)
+        classifier = getattr(method, attribute)
         return None, classifier.classifier_ if isinstance(classifier, WithMargins) else classifier
 
     def _decide(self, X: Matrix) -> Array:

@@ -112,6 +112,13 @@ def test_a_classifier_is_named_by_its_path_and_tuned_by_its_params(name):
     assert not any("error" in record for record in model.validation_)
 
 
+def test_a_class_that_gets_no_weight_is_never_predicted():
+    X, y, X_target, _ = domains(3)
+    X, y = np.vstack([X + 50, X]), np.append(np.full(N, -5), y)
+    model = Skada("NearestNeighborReweight", scorer=None).fit(X, y, X_target=X_target)
+    assert set(model.predict(X_target)) == {0, 1, 2}
+
+
 def their_scores(scorer, pipeline, X, y, X_target):
     """The mean over the same folds, with SKADA's own pipeline and scorer."""
     scores = []
