@@ -157,9 +157,9 @@ def _method(scores: pd.DataFrame, evidence: Evidence) -> list[str]:
 
 def _by_task(scores: pd.DataFrame, metric: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     def cells(runs: pd.DataFrame) -> pd.DataFrame:
-        texts = runs.groupby(["setting", "task"])["value"].agg(mean_deviation, percent=is_share(metric))
+        texts = runs.groupby(["setting", "task"])["value"].agg(mean_deviation, percent=is_share(metric)).astype(object)
         order = {"index": scores["setting"].unique(), "columns": scores["task"].unique()}
-        return texts.unstack().reindex(**order).astype(object).fillna(MISSING)
+        return texts.unstack().reindex(**order).fillna(MISSING)
 
     table = cells(scores)
     bold = best_cells(cells(scores[scores["counted"]]).reset_index(), lowest=lower_is_better(metric))

@@ -2,6 +2,7 @@
 
 import textwrap
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -11,8 +12,8 @@ from daframe.reporting.comparison import TABLES, Comparison
 from daframe.reporting.comparison_figures import critical_difference_figure, values_figure
 from daframe.reporting.figures import save_figure
 from daframe.reporting.headline import WIDTH
-from daframe.reporting.page import embedded, fill
-from daframe.reporting.tables import markdown_text, printable, render, save_table
+from daframe.reporting.page import MAX_NARROW_COLUMNS, embedded, fill
+from daframe.reporting.tables import cells_of, markdown_text, printable, render, save_table
 
 #: The name of the figure that only a comparison with Friedman's test has.
 DIAGRAM = "critical_difference"
@@ -24,7 +25,8 @@ def as_text(comparison: Comparison, form: str, title: str = "Comparison", images
         return render(_numbers(comparison), form)
     if form == "html":
         shown = {image.stem: embedded(image) for image in images}
-        return fill("comparison.html", title=title, comparison=comparison, images=shown)
+        cells = {name: _cells(getattr(comparison, name), comparison.bold[name]) for name in TABLES}
+        return fill("comparison.html", title=title, comparison=comparison, tables=cells, images=shown)
 
     def paragraph(text: str) -> str:
         if form == "md":
@@ -51,6 +53,19 @@ def write_comparison(comparison: Comparison, folder: Path | str, title: str = "C
     page = folder / "report.html"
     write_text(page, as_text(comparison, "html", title, images))
     return page
+
+
+def _cells(table: pd.DataFrame, bold: pd.DataFrame) -> dict[str, Any]:
+    """What table.html takes."""
+    (headings, *rows), numeric = cells_of(table)
+    stacked = len(headings) > MAX_NARROW_COLUMNS
+    return {
+        "headings": headings,
+        "rows": rows,
+        "numeric": numeric,
+        "stacked": stacked,
+        "bold": bold.to_numpy().tolist(),
+    }
 
 
 def _numbers(comparison: Comparison) -> pd.DataFrame:

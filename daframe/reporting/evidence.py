@@ -106,7 +106,7 @@ class Evidence:
         if unit != "seed" and significance.least_p(units, tests) > LEVEL:
             return f"no difference can be significant with fewer than {significance.pairs_needed(tests)} {unit}s"
         if self.p_values.isna().all():
-            return "the seeds only repeat one result, so no difference can be tested"
+            return "the seeds amount to one observation, so no difference can be tested"
         significant = self.p_values.index[self.p_values <= LEVEL]
         better = [name for name in significant if self.differences[name].higher != lower_is_better(self.metric)]
         worse = [name for name in significant if name not in better]
@@ -131,6 +131,7 @@ class Evidence:
             )
         if self.differences:
             notes += self._on_seeds() if self.pairs.unit == "seed" else self._on_signed_ranks()
+        if self.p_values.notna().any():
             notes.append(
                 f"Differences are from {self.baseline}. p is two-sided, with Holm's correction for "
                 f"{counted(len(self.differences), 'test')}; each interval is Student's, without that correction."
@@ -156,7 +157,9 @@ class Evidence:
         test = "paired t-test"
         if overlap > 0:
             test = f"corrected resampled t-test, for draws that share {overlap:.0%} of their rows"
-        notes = [f"The unit is the seed, so p speaks only of these tasks. It is from the {test}."]
+        notes = ["The unit is the seed, so the result speaks only of these tasks."]
+        if self.p_values.notna().any():
+            notes.append(f"The test is the {test}.")
         if untested := list(self.p_values.index[self.p_values.isna()]):
-            notes.append(f"The seeds repeat one result for {listed(untested)}, which counts once and has no test.")
+            notes.append(f"{listed(untested)}: the seeds repeat one result or a whole domain, so they count once.")
         return notes

@@ -57,13 +57,15 @@ def config_to_repeat(folder: Path, output_dir: str, name: str | None) -> dict[st
         if part != "dataset" or not is_benchmark:
             any_key = part == "dataset" and plugin is not None and not plugin.built_in
             config[part] = finder.located(config[part], part, any_key)
-    root = folder.parents[1] if (folder.parents[1] / folders.DATABASE).is_file() else tracking.output_root(output_dir)
+    root = folder.parent.parent
+    if not (root / folders.DATABASE).is_file():  # The run's folder was copied on its own, or its store is a server.
+        root = tracking.output_root(output_dir)
     return config | {"name": name or config["name"].removesuffix(SUFFIX) + SUFFIX, "output_dir": str(shortest(root))}
 
 
 def _working_folders(folder: Path, config: Mapping[str, Any]) -> list[Path]:
     """Where the run's relative paths may start, the likeliest first."""
-    root, record = folder.parents[1], run_record.read(folder)
+    root, record = folder.parent.parent, run_record.read(folder)
     if record:
         places = [root / record["working_folder_from_outputs"], Path(record["working_folder"])]
     else:

@@ -83,7 +83,7 @@ def in_versions(folder: Path) -> list[str]:
 def _tagged_versions(folder: Path) -> dict[str, str]:
     """A run without a record has the main libraries' versions among its tags."""
     with suppress(DaframeError):
-        store = tracking.open_store(folder.parents[1], create=False)
+        store = tracking.open_store(folder.parent.parent, create=False)
         try:
             tags = store.client.get_run(folders.manifest(folder)["run_id"]).data.tags
         finally:

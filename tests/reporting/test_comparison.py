@@ -227,7 +227,8 @@ def test_every_format_is_written_and_marks_oracles(tmp_path):
     write_comparison(compare(results(), names={"better": "<b>"}), tmp_path, "<b>")
     for name in ("by_task.md", "by_task.csv", "overall.tex", "overall.html", "report.html", "runs.csv"):
         assert "(oracle)" in (tmp_path / name).read_text()
-    assert "<b>" not in (tmp_path / "report.html").read_text()
+    page = (tmp_path / "report.html").read_text()
+    assert "<b>" not in page and "<strong>55.0</strong>" in page
     assert (tmp_path / "critical_difference.svg").exists()
     assert (tmp_path / "comparison.pdf").read_bytes().startswith(b"%PDF")
     assert list(pd.read_csv(tmp_path / "by_task.csv"))[1:] == [f"angle={20 * task}" for task in range(7)]
