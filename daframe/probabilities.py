@@ -34,9 +34,19 @@ def scale_scores(scores: Array, loss: Callable[[Array], float]) -> float:
 
 
 def fit_sharpness(scores: Array, y: Array, counts: Array | None = None) -> float:
-    """The factor on the scores whose softmax best predicts the class indices `y`. It never changes the best class.
+    """Fit a temperature, which never changes a row's best class.
 
-    `counts` says how many observations each row stands for.
+    Parameters
+    ----------
+    scores, y
+        Decision values, and each row's true class index.
+    counts
+        How many observations each row stands for.
+
+    Returns
+    -------
+    float
+        The factor on the scores whose softmax best predicts `y`.
     """
     counts = np.ones(len(y)) if counts is None else counts
     n, n_classes = counts.sum(), class_scores(scores).shape[1]
@@ -46,15 +56,38 @@ def fit_sharpness(scores: Array, y: Array, counts: Array | None = None) -> float
 
 
 def reweigh(probabilities: Array, weights: Array | float = 1.0) -> Array:
-    """Prior correction: Bayes' rule for classes that are `weights` times as common."""
+    """Prior correction: Bayes' rule for classes that are `weights` times as common.
+
+    Parameters
+    ----------
+    probabilities
+        The classes are along the last axis.
+    weights
+        One factor a class. The default only scales each row to a sum of 1.
+
+    Returns
+    -------
+    array
+        The corrected probabilities.
+    """
     weighted = np.maximum(probabilities, FLOOR) * weights
     return weighted / weighted.sum(axis=-1, keepdims=True)
 
 
 def fit_class_weights(probabilities: Array, shares: Array, strength: float = 1.0) -> Array:
-    """The factor for each class that makes the rows' mean probabilities equal its share, by Sinkhorn's iteration.
+    """Fit a prior correction by Sinkhorn's iteration.
 
-    A `strength` below 1 goes only part of the way, as in unbalanced transport; 0 changes nothing.
+    Parameters
+    ----------
+    probabilities, shares
+        Some rows' class probabilities, and the share that each class should have of them.
+    strength
+        Below 1 it goes only part of the way, as in unbalanced transport; 0 changes nothing.
+
+    Returns
+    -------
+    array of shape (n_classes,)
+        The weights for `reweigh` that make the rows' mean probabilities equal the shares.
     """
     probabilities, weights = reweigh(probabilities), (shares > 0).astype(float)
     for _ in range(MAX_SINKHORN_STEPS):

@@ -29,14 +29,42 @@ class Aligner(BaseEstimator, ABC):
 
     @abstractmethod
     def fit(self, pair: DomainPair) -> None:
-        """Learn the map. The source is weighted to have the target's class shares."""
+        """Learn the map.
+
+        Parameters
+        ----------
+        pair : DomainPair
+            The source is weighted to have the target's class shares.
+        """
 
     @abstractmethod
     def transform(self, X: Array) -> Array:
-        """Target rows as the source would have measured them, each on its own."""
+        """Map target rows onto the source, each on its own.
+
+        Parameters
+        ----------
+        X : array of shape (n, d)
+            Embedded target rows.
+
+        Returns
+        -------
+        array of shape (n, d)
+            The rows as the source would have measured them.
+        """
 
     def evidence(self, pair: DomainPair) -> float:
-        """From 0 to 1, after `fit`. A population that merely moved would still overlap the source."""
+        """How far the rows show that this map applies. A population that merely moved would still overlap the source.
+
+        Parameters
+        ----------
+        pair : DomainPair
+            What `fit` was given.
+
+        Returns
+        -------
+        float
+            From 0 to 1.
+        """
         return pair.apartness
 
     def check(self) -> None:

@@ -38,16 +38,36 @@ def assess(
         The target's labels, to show measured scores beside the estimates, which never use them.
     positive
         Of two classes, the one whose precision, recall and F1 are given. By default the second.
+    random_state
+        The seed of the samples that are drawn. None means 0.
 
     Returns
     -------
     Assessment
+        With `estimates`, `verdict`, `findings` and `to_html`.
+
+    References
+    ----------
+    The model's probabilities are calibrated by temperature scaling [1]_, and a change of the class shares is found by
+    black-box shift estimation [2]_.
+
+    .. [1] C. Guo, G. Pleiss, Y. Sun and K. Q. Weinberger, "On Calibration of Modern Neural Networks", ICML, 2017.
+    .. [2] Z. C. Lipton, Y.-X. Wang and A. Smola, "Detecting and Correcting for Label Shift with Black Box Predictors",
+       ICML, 2018.
 
     Examples
     --------
-    >>> report = assess(model, X_held_out, y_held_out, X_new)
-    >>> value, low, high = report.estimates["auc"]
-    >>> report.to_html("report.html")
+    >>> from sklearn.datasets import make_blobs
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from daframe import assess
+    >>> X, y = make_blobs(600, centers=[[0, 0], [3, 3]], random_state=0)
+    >>> model = LogisticRegression().fit(X[:200], y[:200])
+    >>> report = assess(model, X[200:400], y[200:400], X_target=X[400:])
+    >>> value, low, high = report.estimates["accuracy"]
+    >>> low < model.score(X[400:], y[400:]) < high
+    True
+    >>> report.verdict
+    'This looks sound. ...'
     """
     rows, target_rows = _comparable(X, "X"), _comparable(X_target, "X_target")
     y = _labels(y, rows, "y", "X")

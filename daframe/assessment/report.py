@@ -46,7 +46,18 @@ class Assessment:
         return [*sentences(self.result, "findings"), *sentences(self.result, "handled")]
 
     def to_html(self, path: str | Path | None = None) -> str:
-        """The report, as one page that needs no network. It is also written to `path`, if one is given."""
+        """The report, as one page that needs no network.
+
+        Parameters
+        ----------
+        path : str or Path, optional
+            A file to write it to as well.
+
+        Returns
+        -------
+        str
+            The page's HTML.
+        """
         if path is not None:
             path = Path(path).expanduser()
             path.parent.mkdir(parents=True, exist_ok=True)

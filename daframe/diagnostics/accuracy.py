@@ -36,6 +36,8 @@ def estimate_accuracy(
 
     Parameters
     ----------
+    task
+        The prepared rows of both domains.
     predictions
         One index into `task.classes` for each row of `task.X_target`.
     shares
@@ -44,6 +46,11 @@ def estimate_accuracy(
         The method's, for the same rows. Without them, the AUC and the Brier score are those of its classes.
     costs
         Of missing a row of each class.
+
+    Returns
+    -------
+    AccuracyEstimate
+        Its `value`, `low` and `high` are the accuracy's, and `metrics()` has the other scores.
     """
     predictions = np.asarray(predictions)
     if task.X_target is None or predictions.shape != task.X_target.shape[:1]:

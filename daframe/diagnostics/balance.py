@@ -19,11 +19,23 @@ MIN_PRESENT = 0.5
 def measured_shares(
     source: pd.DataFrame, y: Array, target: pd.DataFrame, kinds: Mapping[Any, str] | None = None
 ) -> Array | None:
-    """Each class's share of the target; `y` numbers the source's classes from 0. None if no column is usable.
+    """Estimate each class's share of the target.
 
     Filled gaps and placeholders pass for evidence: a column that the target lacks, filled with a typical source value,
     says that the target is like the source's commonest class. So this leaves out placeholders, and the columns that
     either domain mostly lacks, and each domain's mean comes from its own measured values.
+
+    Parameters
+    ----------
+    source, target, kinds
+        As for `compare_columns`.
+    y
+        The source's class indices, from 0.
+
+    Returns
+    -------
+    array of shape (n_classes,) or None
+        None if no column is usable.
     """
     rows = LabelledRows(np.arange(len(y)), y, np.ones(len(y))).at_most(MAX_ROWS, 0)
     source, target = source.iloc[rows.X], target.iloc[sample_indices(len(target), MAX_ROWS, 0)]

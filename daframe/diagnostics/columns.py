@@ -137,6 +137,8 @@ def compare_columns(
 
     Parameters
     ----------
+    source, target
+        The domains' rows.
     kinds
         The columns to compare, each a `number`, `date` or `category`. By default all, by their types.
     n_columns

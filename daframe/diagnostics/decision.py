@@ -56,6 +56,17 @@ class Decision:
     novelty: Novelty | None = None
 
     def probabilities(self, method: Any, X: Rows) -> Array:
+        """The rows' class probabilities, corrected for known class shares.
+
+        Parameters
+        ----------
+        method, X
+            A fitted classifier, and rows that it takes.
+
+        Returns
+        -------
+        array of shape (n, n_classes)
+        """
         if self.sharpness is None:
             found = method.predict_proba(X)
         else:
@@ -63,15 +74,43 @@ class Decision:
         return found if self.class_weights is None else reweigh(found, self.class_weights)
 
     def gains(self, probabilities: Array) -> Array:
-        """What predicting each class is expected to save."""
+        """What predicting each class is expected to save.
+
+        Parameters
+        ----------
+        probabilities : array of shape (n, n_classes)
+
+        Returns
+        -------
+        array of shape (n, n_classes)
+        """
         return probabilities if self.costs is None else probabilities * self.costs
 
     def weighted(self, probabilities: Array) -> Array:
-        """The probabilities that `unsure_below` is compared with."""
+        """The probabilities that `unsure_below` is compared with.
+
+        Parameters
+        ----------
+        probabilities : array of shape (n, n_classes)
+
+        Returns
+        -------
+        array of shape (n, n_classes)
+        """
         return reweigh(probabilities, self.costs) if self.weighs_unsure and self.costs is not None else probabilities
 
     def unsure(self, probabilities: Array, chosen: Array) -> Array:
-        """Whether each row is near enough to getting another class than the `chosen` one."""
+        """Find the rows that are near to getting another class.
+
+        Parameters
+        ----------
+        probabilities, chosen
+            The rows' class probabilities, and the index of each one's predicted class.
+
+        Returns
+        -------
+        array of bool
+        """
         return self.weighted(probabilities)[np.arange(len(chosen)), chosen] < self.unsure_below
 
     @property
@@ -80,7 +119,18 @@ class Decision:
         return self.class_weights is not None or self.costs is not None
 
     def apply(self, method: Any, X: Rows) -> pd.DataFrame:
-        """`prediction`, a column `probability_<class>` for each class, and `unsure`."""
+        """Decide each row.
+
+        Parameters
+        ----------
+        method, X
+            A fitted classifier, and rows that it takes.
+
+        Returns
+        -------
+        DataFrame
+            `prediction`, a column `probability_<class>` for each class, and `unsure`.
+        """
         probabilities, classes = self.probabilities(method, X), method.classes_
         if self.adjusted:
             chosen = self.gains(probabilities).argmax(axis=1)

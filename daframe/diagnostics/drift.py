@@ -27,6 +27,15 @@ class Drift:
 
     It is stored with the model, so its fields must keep their meaning. Each column is sorted on its own, so it holds
     values of the target but none of its rows.
+
+    Attributes
+    ----------
+    names, columns
+        The watched columns, and the profile of each.
+    projection, directions
+        The main directions, and the profile along each.
+    texts
+        The columns of text. If there are any, the directions are those of their words.
     """
 
     names: list[Any]
@@ -37,9 +46,18 @@ class Drift:
 
     @classmethod
     def fit(cls, rows: Any, prepared: Prepared | Matrix, kinds: Mapping[Any, str] | None = None) -> "Drift":
-        """From the target's raw rows (a DataFrame or a matrix) and the same rows as numbers.
+        """Summarise the target.
 
-        `kinds` names a frame's columns to watch, as for `compare_columns`; a column may also be `text`.
+        Parameters
+        ----------
+        rows, prepared
+            Its raw rows, as a DataFrame or a matrix, and the same rows as numbers.
+        kinds
+            A frame's columns to watch, as for `compare_columns`; a column may also be `text`.
+
+        Returns
+        -------
+        Drift
         """
         rows, prepared = _readable(rows, prepared)
         frame = _frame(rows)
@@ -57,7 +75,18 @@ class Drift:
         return cls(list(kinds), columns, projection, _profiles(projection, reference), texts)
 
     def check(self, rows: Any, prepared: Prepared | Matrix) -> list[str]:
-        """Sentences on how these rows differ from the target; none for at least 99% of fresh samples of it."""
+        """Compare new rows with the target.
+
+        Parameters
+        ----------
+        rows, prepared
+            As for `fit`.
+
+        Returns
+        -------
+        list of str
+            Sentences on how they differ; none for at least 99% of fresh samples of the target.
+        """
         rows, prepared = _readable(rows, prepared)
         if not prepared.shape[0]:
             return []

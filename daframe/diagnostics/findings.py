@@ -43,10 +43,20 @@ def column_name(name: object, first: bool = False) -> str:
 
 
 def placeholders(source: pd.Series, target: pd.Series) -> list[tuple[float, int, int]]:
-    """Values that seem to stand for "not measured", each with its count in the source and in the target.
+    """Find values that seem to stand for "not measured".
 
     Such a value is one of `SENTINELS`, is the least or greatest of a column of measurements, and lies apart from the
     others. A zero that the other values run down to, as in a count or an amount, is not one.
+
+    Parameters
+    ----------
+    source, target
+        One column of numbers in each domain.
+
+    Returns
+    -------
+    list of (float, int, int)
+        Each value, with its count in the source and in the target.
     """
     parts = [numbers_of(source), numbers_of(target)]
     pooled, found = np.concatenate(parts), []
@@ -70,9 +80,21 @@ def column_findings(
     kinds: Mapping[Any, str] | None = None,
     clean: Collection[Any] = (),
 ) -> list[Finding]:
-    """Empty columns, changes in missingness, placeholders, unseen categories and the most shifted columns.
+    """Find empty columns, changes in missingness, placeholders, unseen categories and the most shifted columns.
 
-    `ranking` is what `compare_columns` gave for the same arguments. The columns `clean` have no placeholders.
+    Parameters
+    ----------
+    source, target, kinds
+        As for `compare_columns`.
+    ranking
+        What that gave for them.
+    clean
+        Columns that are known to have no placeholders.
+
+    Returns
+    -------
+    list of Finding
+        Each has a `kind`, the `share` of rows that it concerns, and a sentence as `text`.
     """
     kinds = kinds_of(source) if kinds is None else kinds
     suspects = [

@@ -23,6 +23,17 @@ def audit(right: int, wrong: int, skipped: int = 0) -> Audit:
 
     Rows of the sample that were left unlabelled may be the hard ones, so they count as wrong for the lower end and as
     right for the upper.
+
+    Parameters
+    ----------
+    right, wrong
+        How many of the labelled rows were predicted correctly, and how many weren't.
+    skipped
+        How many were left unlabelled.
+
+    Returns
+    -------
+    value, low, high : float
     """
     tail = (1 - CONFIDENCE) / 2
     low = beta.ppf(tail, right, wrong + skipped + 1) if right else 0.0
@@ -34,15 +45,39 @@ def audit_order(n_rows: int) -> Array:
     """The rows in a random order, of which any start is a uniform sample.
 
     It depends on nothing but their number, so labels collected for one run can audit any other on the same target.
+
+    Parameters
+    ----------
+    n_rows
+        The size of the target.
+
+    Returns
+    -------
+    array of shape (n_rows,)
+        Row indices.
     """
     # RandomState's stream, unlike Generator's, is promised to stay the same in later NumPy releases.
     return np.random.RandomState(20120401).permutation(n_rows)
 
 
 def rows_to_fit(X: Matrix, confidence: Array, count: int, seed: int = 0) -> Array:
-    """The rows whose labels should teach most: each stands for many rows that are doubtful and not yet stood for.
+    """Choose the rows whose labels should help a fit most: each stands for many doubtful rows that no other does.
 
     This is greedy facility location, with each row weighted by one minus the probability of its predicted class.
+
+    Parameters
+    ----------
+    X, confidence
+        Target rows as numbers, and the probability of each one's predicted class.
+    count
+        How many to choose.
+    seed
+        For the draw of candidates from a large target.
+
+    Returns
+    -------
+    array
+        Row indices, the most useful first.
     """
     pool = sample_indices(X.shape[0], max(MAX_POOL, count), seed)
     if count >= len(pool):

@@ -33,6 +33,13 @@ class Novelty:
     Distances are Mahalanobis's, for the source rows' spread around their centres.
     A shift of the whole target, such as another topic, moves the limit too: only rows that stand apart from the
     target's other rows are novel.
+
+    Attributes
+    ----------
+    projection, whitening
+        From rows to the coordinates in which that distance is Euclidean.
+    centres, limit
+        The centres there, and the distance from the nearest beyond which a row is novel.
     """
 
     projection: PrincipalDirections
@@ -42,7 +49,22 @@ class Novelty:
 
     @classmethod
     def fit(cls, X: Matrix, y: Array, X_target: Matrix, seed: int = 0) -> "Novelty | None":
-        """`y` holds class indices. None if the rows are too few, or too alike, to tell."""
+        """Learn how far from the source's classes an ordinary row lies.
+
+        Parameters
+        ----------
+        X, y
+            The source's rows as numbers, and their class indices.
+        X_target
+            The target's rows.
+        seed
+            For the samples and the clustering.
+
+        Returns
+        -------
+        Novelty or None
+            None if the rows are too few, or too alike, to tell.
+        """
         if min(len(y), X_target.shape[0]) < MIN_ROWS:
             return None
         y = np.unique(y, return_inverse=True)[1]
@@ -65,11 +87,30 @@ class Novelty:
         return cls(projection, whitening, centres, float(stretch * np.quantile(own, REACHED)))
 
     def __call__(self, X: Matrix) -> Array:
-        """Whether each row is novel."""
+        """Find the novel rows.
+
+        Parameters
+        ----------
+        X : matrix
+            Rows like those of `fit`.
+
+        Returns
+        -------
+        array of bool
+        """
         return _distances(self.projection(X) @ self.whitening, self.centres) > self.limit
 
     def of(self, rows: Prepared) -> Array:
-        """The same for prepared rows, which remember it."""
+        """Find the novel ones among prepared rows, which remember the answer.
+
+        Parameters
+        ----------
+        rows : Prepared
+
+        Returns
+        -------
+        array of bool
+        """
         if self not in rows.answers:
             rows.answers[self] = self(rows.numbers)
         return rows.answers[self]

@@ -21,10 +21,9 @@ MAX_COLUMNS = TOTAL_ROWS // MIN_ROWS
 def prepared_reliance(
     probabilities: Callable[[Prepared], Array], rows: Prepared, layout: Layout, native_layout: Layout, seed: int = 0
 ) -> pd.Series:
-    """For each of the user's columns, how far the probabilities move when it is shuffled among the rows.
+    """`raw_reliance` for prepared rows, by the user's columns.
 
-    The distance is the total variation, from 0 to 1, averaged over a sample of the rows. All prepared columns that came
-    from one column are shuffled together, so no text or image is encoded again. Empty past `MAX_COLUMNS`.
+    All prepared columns that came from one column are shuffled together, so no text or image is encoded again.
     """
     names = list(dict.fromkeys([*layout.origins, *native_layout.origins]))
     if len(names) > MAX_COLUMNS:
@@ -43,7 +42,22 @@ def prepared_reliance(
 
 
 def raw_reliance(probabilities: Callable[[Rows], Array], rows: Rows, seed: int = 0) -> pd.Series:
-    """`prepared_reliance` for raw rows. A matrix's columns are named x1, x2 and so on."""
+    """For each column, how far the probabilities move when it is shuffled among a sample of the rows.
+
+    Parameters
+    ----------
+    probabilities
+        A function from rows to their class probabilities, such as a model's `predict_proba`.
+    rows
+        A DataFrame, or a matrix, whose columns are named x1, x2 and so on.
+    seed
+        For the sample and the shuffle.
+
+    Returns
+    -------
+    Series
+        The mean total variation, from 0 to 1, by column. Empty past `MAX_COLUMNS`.
+    """
     n_rows, width = rows.shape[:2]
     if width > MAX_COLUMNS or rows.ndim != 2:
         return pd.Series(dtype=float)

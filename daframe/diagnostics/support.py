@@ -13,7 +13,17 @@ MAX_ROWS = 1000
 def outside_support(X: Matrix, X_target: Matrix, seed: int = 0) -> float:
     """The share of target rows farther from every source row than 95% of source rows are from their nearest other.
 
-    It is computed on at most 1,000 rows of each domain, and is NaN if the source has a single distinct row.
+    Parameters
+    ----------
+    X, X_target
+        The domains' rows as numbers.
+    seed
+        For the draw of at most 1,000 rows of each.
+
+    Returns
+    -------
+    float
+        NaN if the source has a single distinct row.
     """
     source = sample_rows(X, MAX_ROWS, seed)
     source = source[distinct_rows(source)[0]]

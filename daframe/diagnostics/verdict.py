@@ -68,6 +68,8 @@ class Evidence:
         The estimated share that is found of the rows of all classes but the commonest.
     novel
         The share of target rows that are unlike every class of the source.
+    findings
+        What differs between the domains, as from `column_findings`.
     """
 
     accuracy: Interval | None = None
@@ -102,7 +104,19 @@ class Verdict(NamedTuple):
 
 
 def judge(evidence: Evidence) -> Verdict:
-    """The lowest level that any reason calls for, with the reasons, gravest first."""
+    """Judge how far a result can be relied on.
+
+    Parameters
+    ----------
+    evidence : Evidence
+
+    Returns
+    -------
+    level : int
+        The lowest that any reason calls for: `UNRELIABLE`, `CAREFUL` or `SOUND`.
+    reasons : list of str
+        The gravest first.
+    """
     reasons = [(CAREFUL, text) for text in _serious_reasons(evidence)]
     # An audit measures the accuracy, so what would only make an estimate doubtful no longer counts.
     if not evidence.audited:

@@ -19,7 +19,20 @@ class Divergence(BaseEstimator, ABC):
 
     @abstractmethod
     def __call__(self, X: Matrix, X_target: Matrix, seed: int = 0) -> float:
-        """A number that is not negative, and near 0 for two samples of one distribution, whatever their sizes."""
+        """Measure the distance.
+
+        Parameters
+        ----------
+        X, X_target
+            Dense or sparse rows of each domain.
+        seed
+            The source of all randomness.
+
+        Returns
+        -------
+        float
+            Not negative, and near 0 for two samples of one distribution, whatever their sizes.
+        """
 
 
 class SampledDivergence(Divergence):

@@ -34,6 +34,11 @@ def log_density_ratio(X: Matrix, X_target: Matrix, seed: int = 0) -> tuple[Array
         Dense or sparse rows, at least four of each domain.
     seed
         For the draw of landmarks.
+
+    Returns
+    -------
+    at_source, at_target : array
+        One value for each row of `X`, and of `X_target`.
     """
     rows, in_target = pool(X, X_target, "A density ratio")
     signs, weights = np.where(in_target, 1.0, -1.0), balanced_weights(in_target)

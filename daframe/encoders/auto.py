@@ -24,7 +24,18 @@ def default_name(kind: str) -> str:
 
 
 def surroundings(spec: Any) -> list[str]:
-    """What decides a run's encoders apart from its config and its data: the extra, and the files of local models."""
+    """What decides a run's encoders apart from its config and its data.
+
+    Parameters
+    ----------
+    spec
+        The config's `encoder`.
+
+    Returns
+    -------
+    list of str
+        The defaults, which depend on the extra, and the fingerprints of local models.
+    """
     if isinstance(spec, Mapping):
         folder = Path(str(spec.get("model"))).expanduser()
         own = [ModelFiles(str(folder), None, folder).fingerprint()] if spec.get("model") and folder.is_dir() else []
@@ -33,10 +44,19 @@ def surroundings(spec: Any) -> list[str]:
 
 
 def choose(spec: Any, kind: str) -> Encoder:
-    """A new, unfitted encoder for a column of this kind, `text` or `image`.
+    """Make the encoder for a column.
 
-    `spec` is None, a name, a mapping of `name` and settings, or an encoder. One that takes only the other kind leaves
-    this column to the default, so that `encoder=words` suits a table that also has images.
+    Parameters
+    ----------
+    spec
+        None, a name, a mapping of `name` and settings, or an encoder. One that takes only the other kind leaves this
+        column to the default, so that `encoder=words` suits a table that also has images.
+    kind : {"text", "image"}
+
+    Returns
+    -------
+    Encoder
+        A new, unfitted one.
     """
     encoder = make("encoder", "auto" if spec is None else spec)
     if isinstance(encoder, Auto):

@@ -26,17 +26,42 @@ class Encoder(BaseEstimator, ABC):
     takes: ClassVar[tuple[str, ...]]
 
     def fit(self, values: Values, kind: str) -> Self:
-        """Learn from the column's cells in both domains. `kind` is one of `takes`."""
+        """Learn from the column, without labels.
+
+        Parameters
+        ----------
+        values
+            Its cells in both domains.
+        kind
+            One of `takes`.
+
+        Returns
+        -------
+        self
+        """
         return self
 
     @abstractmethod
     def transform(self, values: Values) -> Matrix:
-        """One row for each value, dense or CSR, that doesn't depend on the other values.
+        """Encode each value on its own. The numbers are used as they are, so give rows a length near 1.
 
-        The numbers are used as they are, so give rows a length near 1. An image that is absent or can't be read
-        gets a row of NaN. Every other row is finite, that of an empty text too.
+        Parameters
+        ----------
+        values
+            Texts or paths of images, with None for an empty cell.
+
+        Returns
+        -------
+        array or CSR matrix
+            One row a value: NaN for an image that is absent or can't be read, and else finite, for an empty text too.
         """
 
     def describe(self) -> str:
-        """What the fitted encoder does, in a phrase for the report and the run's record."""
+        """Say what the fitted encoder does.
+
+        Returns
+        -------
+        str
+            A phrase for the report and the run's record.
+        """
         return f"encoded by {type(self).__name__}"

@@ -52,7 +52,18 @@ class Training:
         return np.concatenate([np.zeros(0, np.intp), *self.folds])
 
     def without(self, fold: Array) -> "Training":
-        """The training on all other rows, with nothing held out."""
+        """Leave a fold out.
+
+        Parameters
+        ----------
+        fold
+            The indices of its rows.
+
+        Returns
+        -------
+        Training
+            On all other rows, with nothing held out.
+        """
         return replace(self, source=self.source.take(np.delete(np.arange(len(self.source.y)), fold)), folds=[])
 
 
@@ -78,16 +89,40 @@ class Learner(BaseEstimator, ABC):
 
     @abstractmethod
     def fit(self, training: Training) -> None:
-        """Learn from all of `training.source`."""
+        """Learn from all of `training.source`.
+
+        Parameters
+        ----------
+        training : Training
+        """
 
     @abstractmethod
     def predict_proba(self, X: Matrix) -> Array:
-        """One column a class index."""
+        """The rows' class probabilities.
+
+        Parameters
+        ----------
+        X
+            Rows in the form of those that `fit` was given.
+
+        Returns
+        -------
+        array of shape (n, n_classes)
+            One column a class index.
+        """
 
     def fit_held_out(self, training: Training) -> Array | None:
-        """Fit, and return the probabilities of `training.held_out_rows`, each from a fit that didn't see the row.
+        """Fit, and predict the held-out rows. Override this where there is a quicker way than a fit for each fold.
 
-        Override this where there is a quicker way than a fit for each fold. None means that the learner abstains.
+        Parameters
+        ----------
+        training : Training
+
+        Returns
+        -------
+        array or None
+            The probabilities of `training.held_out_rows`, each from a fit that didn't see the row. None means that the
+            learner abstains.
         """
         held_out = np.zeros((0, training.source.n_classes))
         for fold in training.folds:

@@ -19,7 +19,18 @@ from daframe.registry import make, register
 
 
 def as_learner(spec: Any) -> Learner:
-    """An unfitted learner from a name, a mapping of `name` and settings, a Learner or a scikit-learn classifier."""
+    """Make a learner.
+
+    Parameters
+    ----------
+    spec
+        A name, a mapping of `name` and settings, a Learner or a scikit-learn classifier.
+
+    Returns
+    -------
+    Learner
+        A new, unfitted one.
+    """
     if isinstance(spec, BaseEstimator) and not isinstance(spec, Learner):
         return ScikitLearner(spec)
     return clone(make("learner", spec))

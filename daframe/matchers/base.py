@@ -17,7 +17,15 @@ ToSimilarities = Callable[[Matrix], Array]
 
 @dataclass(frozen=True)
 class Pairs:
-    """Row i of `source` is paired with row i of `target`, with weight `weights[i]` (1 if None)."""
+    """Source rows, each paired with a target row.
+
+    Attributes
+    ----------
+    source, target
+        Row i of one is paired with row i of the other.
+    weights
+        One a pair; None for all 1.
+    """
 
     source: Matrix
     target: Matrix
@@ -31,7 +39,21 @@ class Matcher(BaseEstimator, ABC):
 
     @abstractmethod
     def __call__(self, X: Matrix, X_target: Matrix, project: ToSimilarities, rng: np.random.Generator) -> Pairs:
-        """Pair rows of the source with rows of the target."""
+        """Pair rows of the source with rows of the target.
+
+        Parameters
+        ----------
+        X, X_target
+            The rows to choose from.
+        project
+            The function from rows to their similarities to the landmarks.
+        rng
+            The source of all randomness.
+
+        Returns
+        -------
+        Pairs
+        """
 
 
 class SubsetMatcher(Matcher):
@@ -54,7 +76,22 @@ class SubsetMatcher(Matcher):
 
     @abstractmethod
     def match(self, costs: Array, rng: np.random.Generator) -> tuple[Array, Array, Array | None]:
-        """The pairs' row indices, column indices and weights (or None) in the matrix of costs."""
+        """Choose the pairs.
+
+        Parameters
+        ----------
+        costs : array of shape (n_source, n_target)
+            The squared distances between the subsets' rows.
+        rng
+            The source of all randomness.
+
+        Returns
+        -------
+        rows, columns : array
+            Each pair's indices in `costs`.
+        weights : array or None
+            One a pair; None for all 1.
+        """
 
     def __call__(self, X: Matrix, X_target: Matrix, project: ToSimilarities, rng: np.random.Generator) -> Pairs:
         sizes = self.size, self.size if self.target_size is None else self.target_size

@@ -81,17 +81,49 @@ class Preparation(TransformerMixin, BaseEstimator):
 
     @classmethod
     def of_steps(cls, steps: Sequence[Any]) -> Self:
-        """The fitted preparation that consists of these named, fitted transformers."""
+        """Assemble a preparation from steps that are already fitted.
+
+        Parameters
+        ----------
+        steps : list of (str, transformer)
+            As in the constructor.
+
+        Returns
+        -------
+        Preparation
+        """
         preparation = cls()
         preparation._reset(steps[0][1], dict(steps[1:]))
         return preparation
 
     def fit(self, X: Rows, y: Any = None) -> Self:
-        """`fit_domains` without a target."""
+        """Learn from a source alone.
+
+        Parameters
+        ----------
+        X, y
+            As for `fit_domains`.
+
+        Returns
+        -------
+        self
+        """
         return self.fit_domains(X, y)
 
     def fit_domains(self, X: Rows, y: Any, X_target: Rows | None = None, X_labelled: Rows | None = None) -> Self:
-        """Learn from the raw rows of both domains. `y`, the source's labels or None, serves to find dirty columns."""
+        """Learn from the raw rows of both domains.
+
+        Parameters
+        ----------
+        X, y
+            The source's rows, and its labels or None. The labels only serve to find dirty columns.
+        X_target, X_labelled
+            The target's unlabelled and labelled rows.
+
+        Returns
+        -------
+        self
+        """
         check_scaling(self.scaling)
         given = zip(_NAMES, (X, X_target, X_labelled), strict=True)
         raw = {name: as_frame(rows) for name, rows in given if rows is not None}
@@ -109,7 +141,20 @@ class Preparation(TransformerMixin, BaseEstimator):
         return self
 
     def prepare(self, rows: Rows, domain: str = "target") -> Prepared:
-        """Both matrices. `domain` is `source` for the source's rows, whose units are never converted."""
+        """Turn raw rows into both matrices.
+
+        Parameters
+        ----------
+        rows
+            A table or a matrix like those of training.
+        domain : {"target", "source"}
+            Whose rows they are. The source's units are never converted.
+
+        Returns
+        -------
+        Prepared
+            Its `numbers` are finite, and its `native` rows keep gaps and codes, for trees.
+        """
         if domain not in ("source", "target"):
             raise unknown("domain", domain, ["source", "target"])
         rows = self.conform(rows)
@@ -120,11 +165,32 @@ class Preparation(TransformerMixin, BaseEstimator):
         return Prepared(rows, rows)
 
     def transform(self, rows: Rows) -> Matrix:
-        """The finite numbers of target rows."""
+        """Turn raw target rows into finite numbers.
+
+        Parameters
+        ----------
+        rows
+            As for `prepare`.
+
+        Returns
+        -------
+        array or CSR matrix
+        """
         return self.prepare(rows).numbers
 
     def conform(self, rows: Rows) -> Rows:
-        """Raw rows with the names, order and types of the training rows."""
+        """Give raw rows the names, order and types of the training rows.
+
+        Parameters
+        ----------
+        rows
+            As for `prepare`.
+
+        Returns
+        -------
+        DataFrame or matrix
+            Whichever the training rows were.
+        """
         return self.intake_.transform(rows)
 
     @property
@@ -147,7 +213,13 @@ class Preparation(TransformerMixin, BaseEstimator):
         return {name: column.encoder for name, column in self.encoding_.encoded.items()} if self.encoding_ else {}
 
     def treatments(self) -> pd.DataFrame:
-        """What is done to each column, or to all columns of a matrix."""
+        """What is done to each column, or to all columns of a matrix.
+
+        Returns
+        -------
+        DataFrame
+            `column`, `kind` and `treatment`.
+        """
         if self.encoding_ is None:
             rows = treatments.of_steps(self.intake_, self.steps_)
         else:

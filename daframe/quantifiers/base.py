@@ -13,7 +13,7 @@ class Quantifier(BaseEstimator, ABC):
 
     @abstractmethod
     def estimate(self, rows: DomainPair, probabilities: DomainPair) -> Array:
-        """One positive share a class index, summing to 1.
+        """Estimate the target's class shares.
 
         Parameters
         ----------
@@ -21,6 +21,11 @@ class Quantifier(BaseEstimator, ABC):
             Embedded rows of both domains.
         probabilities
             The source classifier's probabilities in place of the rows: held-out ones for the source.
+
+        Returns
+        -------
+        array of shape (n_classes,)
+            One positive share a class index, summing to 1.
         """
 
     def check(self) -> None:

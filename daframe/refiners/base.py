@@ -25,6 +25,8 @@ class TargetSample:
         The target's class shares, and whether they were given or only estimated.
     shifted
         Whether the domains differ by more than their class shares.
+    seed
+        The source of all randomness.
     """
 
     X: Array
@@ -46,11 +48,31 @@ class Refiner(BaseEstimator, ABC):
 
     @abstractmethod
     def fit(self, target: TargetSample) -> bool:
-        """Learn from the sample, and say whether there is anything to change. If not, the model leaves it out."""
+        """Learn from the sample.
+
+        Parameters
+        ----------
+        target : TargetSample
+
+        Returns
+        -------
+        bool
+            Whether there is anything to change. If not, the model leaves the refiner out.
+        """
 
     @abstractmethod
     def refine(self, probabilities: Array, X: Array) -> Array:
-        """New probabilities for any target rows, each on its own."""
+        """Improve the probabilities of any target rows, each on its own.
+
+        Parameters
+        ----------
+        probabilities, X
+            As in `TargetSample`.
+
+        Returns
+        -------
+        array of shape (n, n_classes)
+        """
 
     def check(self) -> None:
         """Raise DaframeError for settings that can't work. Called before any work."""

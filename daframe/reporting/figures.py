@@ -29,7 +29,20 @@ def plain(text: object, limit: int = MAX_LABEL) -> str:
 
 
 def new_figure(rows: int = 1, columns: int = 1, size: tuple[float, float] = (6.4, 4.0)) -> tuple["Figure", Any]:
-    """A figure of that size in inches, and its 2-d array of axes."""
+    """Start a figure in daframe's style.
+
+    Parameters
+    ----------
+    rows, columns
+        Of its grid of axes.
+    size
+        Its width and height in inches.
+
+    Returns
+    -------
+    figure : Figure
+    axes : array of shape (rows, columns)
+    """
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=size, layout="tight")
@@ -51,7 +64,21 @@ def fixed_panels(rows: int, count: int, size: tuple[float, float], **margins: fl
 
 
 def save_figure(figure: "Figure", folder: Path | str, name: str, formats: Iterable[str] = FORMATS) -> list[Path]:
-    """Write folder/name.png and so on."""
+    """Write a figure as folder/name.png and so on.
+
+    Parameters
+    ----------
+    figure : Figure
+    folder, name
+        The folder is made if need be.
+    formats
+        The files' suffixes.
+
+    Returns
+    -------
+    list of Path
+        One a format.
+    """
     Path(folder).mkdir(parents=True, exist_ok=True)
     paths = [Path(folder) / f"{name}.{suffix}" for suffix in formats]
     with warnings.catch_warnings():

@@ -81,7 +81,17 @@ def handled_heading(result: Result) -> str:
 
 
 def summary(result: Result) -> str:
-    """A short plain-text table of a run's results, what shifted, and the verdict."""
+    """Summarise a run for the terminal.
+
+    Parameters
+    ----------
+    result : Result
+
+    Returns
+    -------
+    str
+        A short table of its scores, what shifted, and the verdict.
+    """
     figures = pd.DataFrame(key_figures(result), columns=["", "", ""])
     blocks = [printable(title(result)) + "\n" + textwrap.indent(render(figures).lstrip("\n"), "  ")]
     if len(scores := score_tables.scores(result)) > 1:

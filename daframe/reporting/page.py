@@ -24,7 +24,21 @@ MAX_NARROW_COLUMNS = 3
 
 
 def write_report(result: Result, folder: Path | str, formats: Iterable[str] = ()) -> Path:
-    """Write folder/report.html, and its figures in folder/figures as PNG and in any further formats."""
+    """Write folder/report.html, and its figures in folder/figures.
+
+    Parameters
+    ----------
+    result : Result
+    folder
+        It is made if need be.
+    formats
+        The figures' formats beside PNG, such as `pdf`.
+
+    Returns
+    -------
+    Path
+        The report's.
+    """
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     images = {

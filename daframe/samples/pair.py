@@ -22,9 +22,16 @@ TEST_LEVEL = 0.01
 
 @dataclass(frozen=True)
 class DomainPair:
-    """Labelled source rows and unlabelled target rows, in the same dense coordinates.
+    """Rows of both domains, in the same dense coordinates.
 
-    If those are `projected`, the columns are principal components, and none is a measurement of its own.
+    Attributes
+    ----------
+    source, target
+        The labelled source rows, and the unlabelled target rows.
+    seed
+        The source of all randomness.
+    projected
+        The columns are principal components, and none is a measurement of its own.
     """
 
     source: LabelledRows
@@ -80,9 +87,19 @@ class DomainPair:
         return float(np.prod(expit(STEEPNESS * np.log(distances))))
 
     def discrepancy(self, shares: Array) -> tuple[float, bool]:
-        """The squared maximum mean discrepancy, were the source to have these class shares, and if it is significant.
+        """Test whether the domains differ by more than their class shares.
 
-        Its law under no shift is taken as a scaled χ² (Satterthwaite).
+        Parameters
+        ----------
+        shares
+            The class shares to give the source.
+
+        Returns
+        -------
+        distance : float
+            The squared maximum mean discrepancy that is left.
+        significant : bool
+            Its law under no shift is taken as a scaled χ² (Satterthwaite).
         """
         features, target_mean = self._kernel_features
         weights = self.source.with_shares(shares).counts / self.source.size

@@ -28,16 +28,58 @@ class Similarity(BaseEstimator, ABC):
 
     @abstractmethod
     def __call__(self, X: Matrix, landmarks: Matrix) -> Matrix:
-        """The similarity of each row to each landmark. A row's values must not depend on the other rows."""
+        """The similarity of each row to each landmark. A row's values must not depend on the other rows.
+
+        Parameters
+        ----------
+        X, landmarks
+            Dense or sparse rows, n and m of them.
+
+        Returns
+        -------
+        matrix of shape (n, m)
+        """
 
     def fit(self, task: Task, landmarks: Matrix) -> Self:
-        """Learn what `__call__` needs, into attributes that end in an underscore."""
+        """Learn what `__call__` needs, into attributes that end in an underscore.
+
+        Parameters
+        ----------
+        task : Task
+        landmarks
+            The rows that `__call__` will be given as landmarks.
+
+        Returns
+        -------
+        self
+        """
         return self
 
     def restrict(self, keep: Array) -> "Similarity":
-        """The fitted similarity for `landmarks[keep]`. Override it if `fit` stores something for each landmark."""
+        """Keep only some landmarks. Override it if `fit` stores something for each.
+
+        Parameters
+        ----------
+        keep
+            Their indices.
+
+        Returns
+        -------
+        Similarity
+            The fitted similarity for `landmarks[keep]`.
+        """
         return self
 
     def variants(self, task: Task) -> list["Similarity"]:
-        """Unfitted alternatives for a validator to choose among. The first is used where there is no validator."""
+        """The alternatives for a validator to choose among.
+
+        Parameters
+        ----------
+        task : Task
+
+        Returns
+        -------
+        list of Similarity
+            Unfitted. The first is used where there is no validator.
+        """
         return [self]

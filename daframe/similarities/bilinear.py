@@ -71,7 +71,17 @@ class Bilinear(Similarity):
         return np.outer(self._along(X, self.left_), self._along(landmarks, self.right_))
 
     def used(self, X: Matrix) -> Matrix:
-        """The rows without the constant columns, which would act as an intercept and change the radius."""
+        """Drop the constant columns, which would act as an intercept and change the radius.
+
+        Parameters
+        ----------
+        X : matrix
+
+        Returns
+        -------
+        matrix
+            The columns to which A applies.
+        """
         return X if self.columns_ is None else X[:, self.columns_]
 
     def _along(self, X: Matrix, direction: Array) -> Array:

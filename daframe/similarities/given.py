@@ -13,7 +13,13 @@ from daframe.stored import stored
 
 @stored("function_similarity")
 class Function(Similarity):
-    """A function of (rows, landmarks) that returns their matrix of similarities."""
+    """A plain function as a similarity.
+
+    Parameters
+    ----------
+    function
+        From (rows, landmarks) to their matrix of similarities.
+    """
 
     def __init__(self, function: Callable[[Matrix, Matrix], Matrix]) -> None:
         self.function = function

@@ -35,6 +35,13 @@ class Normalised(Similarity):
         self.base = base
 
     def unwrapped(self) -> Similarity:
+        """The similarity that is normalised.
+
+        Returns
+        -------
+        Similarity
+            Unfitted.
+        """
         return as_similarity(self.base)
 
     @property
@@ -73,7 +80,13 @@ class Normalised(Similarity):
 
 @register("similarity", "gaussian_st")
 class GaussianST(Normalised):
-    """The normalised Gaussian similarity: the K_ST of Morvant et al."""
+    """The normalised Gaussian similarity: the K_ST of Morvant et al.
+
+    Parameters
+    ----------
+    width
+        As in `Gaussian`.
+    """
 
     def __init__(self, width: float | Sequence[float] | None = None) -> None:
         self.width = width

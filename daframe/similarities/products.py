@@ -46,7 +46,13 @@ class Linear(Similarity):
 
 @register("similarity", "polynomial")
 class Polynomial(Linear):
-    """((linear similarity + offset) / (1 + offset)) to the power of the degree."""
+    """((linear similarity + offset) / (1 + offset)) to the power of the degree.
+
+    Parameters
+    ----------
+    degree, offset
+        A whole number from 1 to 100, and a number from 0 up.
+    """
 
     def __init__(self, degree: int = 3, offset: float = 1.0) -> None:
         self.degree = degree

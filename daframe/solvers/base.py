@@ -50,7 +50,15 @@ class Solver(BaseEstimator, ABC):
     supports: ClassVar[tuple[type[Problem], ...]] = (Penalised,)
 
     def require(self, kind: type[Problem], partner: str = "This fit") -> None:
-        """Raise DaframeError, naming `partner`, unless problems of this type are supported."""
+        """Raise DaframeError unless problems of a type are supported.
+
+        Parameters
+        ----------
+        kind
+            The class of the problems.
+        partner
+            What needs them, for the message.
+        """
         if not issubclass(kind, self.supports):
             known = ", ".join(supported.__name__ for supported in self.supports)
             raise DaframeError(
@@ -65,6 +73,10 @@ class Solver(BaseEstimator, ABC):
         problem : Penalised, Constrained or WorstMargin
         start : Solution, optional
             The solution of a neighbouring problem on the same features. It is only a hint.
+
+        Returns
+        -------
+        Solution
 
         Raises
         ------

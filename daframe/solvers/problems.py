@@ -59,15 +59,44 @@ class Problem(ABC):
         return self.mean_cost
 
     def losses(self, coef: Array) -> Array:
-        """Each row's hinge loss, [1 − (Aα)_i]₊."""
+        """Each row's hinge loss, [1 − (Aα)_i]₊.
+
+        Parameters
+        ----------
+        coef : array of shape (m,)
+
+        Returns
+        -------
+        array of shape (n,)
+        """
         return np.maximum(1 - self.signs * product(self.features, coef), 0)
 
     def correlations(self, dual: Array) -> Array:
-        """Aᵀu: how fast each coefficient lowers the loss."""
+        """Aᵀu: how fast each coefficient lowers the loss.
+
+        Parameters
+        ----------
+        dual : array of shape (n,)
+
+        Returns
+        -------
+        array of shape (m,)
+        """
         return product(self.features.T, self.signs * dual)
 
     def certify(self, coef: Array, dual: Array) -> tuple[float, float]:
-        """The objective at a feasible `coef`, and a bound on its error relative to max(objective, `unit`)."""
+        """Measure how near to the optimum an answer is.
+
+        Parameters
+        ----------
+        coef, dual
+            A feasible α, and any multipliers.
+
+        Returns
+        -------
+        objective, gap : float
+            The objective at `coef`, and a bound on its error relative to max(objective, `unit`).
+        """
         objective = self.objective(coef)
         return objective, abs(objective - self.lower_bound(dual)) / max(objective, self.unit)
 
@@ -87,16 +116,43 @@ class Problem(ABC):
                 raise DaframeError("The similarities contain NaN or infinity.")
 
     def feasible(self, coef: Array) -> Array:
-        """`coef`, moved into the feasible set where round-off left it outside."""
+        """Move α into the feasible set, where round-off left it outside.
+
+        Parameters
+        ----------
+        coef : array of shape (m,)
+
+        Returns
+        -------
+        array of shape (m,)
+        """
         return coef
 
     @abstractmethod
     def objective(self, coef: Array) -> float:
-        """The value to minimise."""
+        """The value to minimise.
+
+        Parameters
+        ----------
+        coef : array of shape (m,)
+
+        Returns
+        -------
+        float
+        """
 
     @abstractmethod
     def lower_bound(self, dual: Array) -> float:
-        """A value that no feasible α beats, whatever `dual` is. It is tight at the optimal dual."""
+        """A value that no feasible α beats, whatever `dual` is. It is tight at the optimal dual.
+
+        Parameters
+        ----------
+        dual : array of shape (n,)
+
+        Returns
+        -------
+        float
+        """
 
 
 @dataclass(frozen=True, eq=False)

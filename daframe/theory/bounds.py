@@ -43,12 +43,34 @@ class Bound:
         return self.value >= self.trivial
 
     def plus(self, name: str, value: float, *assumptions: str) -> "Bound":
-        """With one more term."""
+        """Add a term.
+
+        Parameters
+        ----------
+        name, value
+            The term's.
+        *assumptions
+            What else must then be true.
+
+        Returns
+        -------
+        Bound
+        """
         return replace(self, terms=self.terms | {name: value}, assumptions=self.assumptions + assumptions)
 
 
 def lemma1_l1(epsilon: float, shift: Shift, worst_margin: float) -> Bound:
-    """E_T l ≤ ε + d₁₊,γ · M_μ, for the same landmarks in both domains."""
+    """E_T l ≤ ε + d₁₊,γ · M_μ, for the same landmarks in both domains.
+
+    Parameters
+    ----------
+    epsilon, shift, worst_margin
+        The source's mean hinge loss ε, the restricted divergences, and the largest loss M_μ in either domain.
+
+    Returns
+    -------
+    Bound
+    """
     _check(epsilon, shift.l1, worst_margin)
     return Bound(
         {"source": epsilon, "shift": shift.l1 * worst_margin},
@@ -58,7 +80,17 @@ def lemma1_l1(epsilon: float, shift: Shift, worst_margin: float) -> Bound:
 
 
 def lemma1_chi2(epsilon: float, shift: Shift, worst_margin: float) -> Bound:
-    """E_T l ≤ ε + √(d_χ²₊,γ · M_S · ε). It is infinite where the divergence is, even for ε = 0."""
+    """E_T l ≤ ε + √(d_χ²₊,γ · M_S · ε). It is infinite where the divergence is, even for ε = 0.
+
+    Parameters
+    ----------
+    epsilon, shift, worst_margin
+        The source's mean hinge loss ε, the restricted divergences, and the largest loss M_S in the source.
+
+    Returns
+    -------
+    Bound
+    """
     _check(epsilon, shift.chi2, worst_margin)
     with np.errstate(divide="ignore"):
         logs = shift.log_chi2, np.log(worst_margin), np.log(epsilon)
@@ -84,6 +116,11 @@ def theorem2(shared: Bound, source_landmarks: ArrayLike, target_landmarks: Array
         The masses of R₁ and R₂ on one list of labelled landmarks.
     gamma
         The margin γ.
+
+    Returns
+    -------
+    Bound
+        `shared` with the term `landmarks`.
     """
     require_positive(gamma=gamma)
     first, second = as_distribution(source_landmarks), as_distribution(target_landmarks)

@@ -22,13 +22,32 @@ def rotate(X: Array, angle: float, centre: tuple[float, float] = (0.0, 0.0)) -> 
 
 @dataclass(frozen=True)
 class Rotated:
-    """A density turned anticlockwise by an angle in degrees."""
+    """A turned density.
+
+    Attributes
+    ----------
+    density
+        A function from points (n, 2) to log p(x, y).
+    angle, centre
+        Of the turn, which is anticlockwise and in degrees.
+    """
 
     density: LogDensity
     angle: float
     centre: tuple[float, float] = (0.0, 0.0)
 
     def __call__(self, X: Array) -> Array:
+        """Evaluate the turned density.
+
+        Parameters
+        ----------
+        X : array of shape (n, 2)
+
+        Returns
+        -------
+        array of shape (n, 2)
+            log p(x, y), one column a label.
+        """
         # Without a turn the points stay exactly where they are, so the divergences are exactly 0.
         return self.density(rotate(X, -self.angle, self.centre) if self.angle % 360 else X)
 
@@ -70,13 +89,22 @@ class Densities:
     refinement: int = 5
 
     def shifts(self) -> tuple[Shift, Shift]:
-        """The divergences without the indicator: between the distributions of (x, y), and between those of x."""
+        """The divergences without the indicator.
+
+        Returns
+        -------
+        joint, marginal : Shift
+            Between the distributions of (x, y), and between those of x.
+        """
         return _shifts(self)
 
     def marginals(self) -> dict[str, float] | None:
-        """The fields of the `Shift` between the distributions of x: all that a method may know of the densities.
+        """All that a method may know of the densities.
 
-        None where the noise is too fine to integrate.
+        Returns
+        -------
+        dict or None
+            The fields of the marginal `Shift`; None where the noise is too fine to integrate.
         """
         try:
             return self.shifts()[1]._asdict()
@@ -95,6 +123,11 @@ class Densities:
             From points to g(x)/γ.
         largest
             A proven limit on |g(x)/γ| over the whole plane, such as 1/γ.
+
+        Returns
+        -------
+        Integrals
+            The mean losses in both domains, the restricted divergences, and both bounds.
         """
         depth = 1.5 * DEPTH
         while True:

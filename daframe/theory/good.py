@@ -23,6 +23,11 @@ def signed_margins(similarities: Array, y: ArrayLike, landmark_y: ArrayLike, mas
         The labels of the rows and of the landmarks, as ±1.
     masses
         The landmarks' probabilities, up to a factor. Equal by default.
+
+    Returns
+    -------
+    array of shape (n,)
+        From −1 to 1, if the similarities are.
     """
     y, landmark_y = np.asarray(y), np.asarray(landmark_y)
     if not (np.isin(y, (-1, 1)).all() and np.isin(landmark_y, (-1, 1)).all()):
@@ -31,7 +36,18 @@ def signed_margins(similarities: Array, y: ArrayLike, landmark_y: ArrayLike, mas
 
 
 def hinge(margins: ArrayLike, gamma: float = 1.0) -> Array:
-    """l_γ = [1 − margin / γ]₊."""
+    """l_γ = [1 − margin / γ]₊.
+
+    Parameters
+    ----------
+    margins, gamma
+        The values of y g(x), and the margin γ.
+
+    Returns
+    -------
+    array
+        One loss a margin.
+    """
     require_positive(gamma=gamma)
     return np.maximum(1 - np.asarray(margins) / gamma, 0)
 
@@ -50,6 +66,10 @@ def goodness(margins: ArrayLike, gamma: float, form: str = "hinge", weights: Arr
         is below γ (Definition 2 of Morvant et al.).
     weights
         The rows' probabilities, up to a factor.
+
+    Returns
+    -------
+    float
     """
     if form not in ("hinge", "01"):
         raise unknown("form of goodness", form, ("hinge", "01"))
@@ -62,32 +82,73 @@ def goodness(margins: ArrayLike, gamma: float, form: str = "hinge", weights: Arr
 
 
 def goodness_curve(margins: ArrayLike, form: str = "hinge", gammas: Array = GAMMAS) -> Array:
-    """ε as a function of γ. On the default grid, its mean is the area under the curve."""
+    """ε as a function of γ. On the default grid, its mean is the area under the curve.
+
+    Parameters
+    ----------
+    margins, form
+        As for `goodness`.
+    gammas
+        The values of γ.
+
+    Returns
+    -------
+    array
+        One ε for each.
+    """
     return np.array([goodness(margins, gamma, form) for gamma in gammas])
 
 
 def landmark_distribution(coef: Array) -> tuple[Array, Array, float]:
-    """A fitted α as the masses and labels of its landmarks, and the γ at which l_γ is the classifier's hinge loss.
+    """Read a fitted classifier as a distribution of landmarks.
 
-    For α = 0 the masses are equal and γ is infinite: every loss is 1.
+    Parameters
+    ----------
+    coef : array of shape (m,)
+        Its α.
+
+    Returns
+    -------
+    masses, labels : array of shape (m,)
+        For α = 0 the masses are equal.
+    gamma : float
+        The γ at which l_γ is the classifier's hinge loss. For α = 0 it is infinite: every loss is 1.
     """
     norm, labels = float(np.abs(coef).sum()), np.where(coef < 0, -1, 1)
     return (np.abs(coef) / norm, labels, 1 / norm) if norm else (np.ones(len(coef)) / max(1, len(coef)), labels, np.inf)
 
 
 def landmark_count_01(gamma: float, tau: float, delta: float) -> int:
-    """Theorem 1 of Morvant et al.
+    """Theorem 1 of Morvant et al.: how many random landmarks admit a separator of error at most ε + δ at L1 margin γ/2.
 
-    With probability 1 − δ, this many random landmarks admit a separator of error at most ε + δ at L1 margin γ/2.
+    Parameters
+    ----------
+    gamma, tau
+        The γ and τ of the similarity's goodness.
+    delta
+        The chance δ that they don't.
+
+    Returns
+    -------
+    int
     """
     require_positive(1, gamma=gamma, tau=tau, delta=delta)
     return math.ceil(2 / tau * math.log(2 / delta) * (1 + 8 / gamma**2))
 
 
 def landmark_count_hinge(gamma: float, tau: float, delta: float, excess: float) -> int:
-    """Theorem 1 of Dhouib and Redko, whose ε₁ is `excess`.
+    """Theorem 1 of Dhouib and Redko: how many random landmarks admit a separator of hinge loss ε + ε₁ at margin γ.
 
-    With probability 1 − δ, this many random landmarks admit a separator of hinge loss at most ε + ε₁ at margin γ.
+    Parameters
+    ----------
+    gamma, tau, delta
+        As for `landmark_count_01`.
+    excess
+        ε₁.
+
+    Returns
+    -------
+    int
     """
     require_positive(1, gamma=gamma, tau=tau, delta=delta)
     if not delta < gamma * excess / 4:

@@ -11,7 +11,15 @@ from daframe.theory.checks import as_distribution
 
 
 class Shift(NamedTuple):
-    """d₁₊ = E_T (1 − dS/dT)₊, and the logarithm of d_χ²₊ = E_S (dT/dS − 1)₊², which itself can overflow."""
+    """The one-sided divergences of the target from the source.
+
+    Attributes
+    ----------
+    l1
+        d₁₊ = E_T (1 − dS/dT)₊.
+    log_chi2
+        The logarithm of d_χ²₊ = E_S (dT/dS − 1)₊², which itself can overflow.
+    """
 
     l1: float
     log_chi2: float
@@ -38,6 +46,10 @@ def shift_from_ratio(log_ratio: Array, active: Array | None = None, log_masses: 
         The indicator [y g(x) < γ] at those points, for the restricted divergences d₁₊,γ and d_χ²₊,γ.
     log_masses
         The points' probabilities under the target. By default they are a sample of it.
+
+    Returns
+    -------
+    Shift
     """
     if log_masses is None:
         log_masses = np.full(log_ratio.shape, -np.log(log_ratio.size))
@@ -52,7 +64,17 @@ def shift_from_ratio(log_ratio: Array, active: Array | None = None, log_masses: 
 def finite_shift(source: ArrayLike, target: ArrayLike, active: Array | None = None) -> Shift:
     """The exact divergences of two distributions on one finite set of labelled points (x, y).
 
-    d_χ²₊ is infinite if the target has mass on an active point where the source has none.
+    Parameters
+    ----------
+    source, target
+        The points' masses, up to a factor.
+    active
+        As for `shift_from_ratio`.
+
+    Returns
+    -------
+    Shift
+        d_χ²₊ is infinite if the target has mass on an active point where the source has none.
     """
     source, target = as_distribution(source), as_distribution(target)
     present = target > 0

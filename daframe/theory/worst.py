@@ -16,12 +16,32 @@ ORDERS = (1, 2, 3, 4)
 
 
 def worst_margin(margins: ArrayLike, gamma: float) -> float:
-    """The empirical M: the largest loss among the rows."""
+    """The empirical M: the largest loss among the rows.
+
+    Parameters
+    ----------
+    margins, gamma
+        As for `hinge`.
+
+    Returns
+    -------
+    float
+    """
     return float(hinge(margins, gamma).max())
 
 
 def simple_worst_margin(gamma: float) -> Bound:
-    """M ≤ 1 + 1/γ, for any distribution."""
+    """M ≤ 1 + 1/γ, for any distribution.
+
+    Parameters
+    ----------
+    gamma
+        The margin γ.
+
+    Returns
+    -------
+    Bound
+    """
     require_positive(gamma=gamma)
     terms = {"offset": 1.0, "margin": 1 / gamma}
     return Bound(terms, {"gamma": gamma}, ("The similarity stays in [−1, 1].",), trivial=np.inf)
@@ -31,16 +51,39 @@ def rademacher(similarities: Array, draws: int = 50, seed: int = 0) -> float:
     """The empirical Rademacher complexity of {±K(x, ·)} on the landmarks, with x over the rows.
 
     Both signs count, because the loss at x depends on y g(x).
+
+    Parameters
+    ----------
+    similarities : array of shape (n, m)
+        Of the rows to the landmarks.
+    draws, seed
+        How many vectors of random signs are averaged over, and their seed.
+
+    Returns
+    -------
+    float
     """
     signs = np.random.default_rng(seed).choice([-1.0, 1.0], (similarities.shape[1], draws))
     return float(np.abs(similarities @ signs).max(axis=0).mean() / len(signs))
 
 
 def fit_tail(losses: ArrayLike) -> tuple[int, float]:
-    """The order k and the value of the first non-zero derivative of the losses' CDF at its upper end.
+    """Fit the first non-zero derivative of the losses' CDF at its upper end.
 
     Near that end, 1 − F(M − t) ≈ |F⁽ᵏ⁾| tᵏ / k!, so the largest losses fall on a line against the k-th root of their
-    rank. The order with the best line wins. Where they all tie, the derivative is infinite.
+    rank. The order with the best line wins.
+
+    Parameters
+    ----------
+    losses
+        At least four.
+
+    Returns
+    -------
+    order : int
+        The derivative's k.
+    derivative : float
+        Its value, which is infinite where the largest losses all tie.
     """
     losses = np.sort(np.ravel(losses))[::-1]
     if len(losses) < 4:
@@ -81,6 +124,11 @@ def theorem3(
         The order k and the value F⁽ᵏ⁾(M), whose sign is (−1)ᵏ⁺¹. By default from `fit_tail`.
     slack
         The theorem's α, above 1. The nearer to 1, the more rows the theorem needs.
+
+    Returns
+    -------
+    Bound
+        On M. Its `trivial` value is that of `simple_worst_margin`.
     """
     require_positive(1, gamma=gamma, delta=delta)
     require_positive(n_landmarks=n_landmarks)
