@@ -16,10 +16,11 @@ from daframe.experiment import assessed
 from daframe.methods.adaptive import AdaptiveClassifier
 from daframe.methods.inputs import as_table, count_rows
 from daframe.methods.labels import as_labels
+from daframe.settings import as_seed
 
 
 def assess(
-    model: Any, X: Any, y: Any, X_target: Any, *, y_target: Any = None, positive: Any = None, random_state: int = 0
+    model: Any, X: Any, y: Any, X_target: Any, *, y_target: Any = None, positive: Any = None, random_state: Any = 0
 ) -> Assessment:
     """Estimate how a fitted classifier does on unlabelled rows, and say what shifted and whether to rely on it.
 
@@ -73,7 +74,8 @@ def assess(
     y = _labels(y, rows, "y", "X")
     y_target = None if y_target is None else _labels(y_target, target_rows, "y_target", "X_target")
     data = Domains(rows, y, target_rows, y_target)
-    config = {"seed": random_state, "decision": {"positive": positive}}
+    seed = as_seed(random_state)
+    config = {"seed": seed, "decision": {"positive": positive}}
     if isinstance(model, AdaptiveClassifier):
         return Assessment(adaptive.evaluate(config, data, model))
 
@@ -83,9 +85,10 @@ def assess(
         classifier.classes,
         classifier.reference,
         classifier.output(X_target, "X_target"),
-        classifier.reliance(X_target, random_state),
+        classifier.reliance(X_target, seed),
     )
-    data.notes.extend(filter(None, [NOTES.get(classifier.basis)]))
+    if classifier.basis in NOTES:
+        data.notes.append(NOTES[classifier.basis])
     return Assessment(assessed.run(config | {"method": {"name": assessed.METHOD}}, data, model_output))
 
 

@@ -7,9 +7,12 @@ from scipy.stats import beta
 from sklearn.metrics import euclidean_distances
 
 from daframe.arrays import Array, Matrix, sample_indices
+from daframe.errors import DaframeError
+from daframe.settings import require_count
 
-CONFIDENCE = 0.95
 MAX_POOL = 1000
+#: The weight of a row whose class is certain, as the model may be wrong about that too.
+LEAST_DOUBT = 0.05
 
 
 class Audit(NamedTuple):
@@ -18,8 +21,8 @@ class Audit(NamedTuple):
     high: float
 
 
-def audit(right: int, wrong: int, skipped: int = 0) -> Audit:
-    """Accuracy on a uniformly random sample, with its exact (Clopper–Pearson) 95% interval.
+def audit(right: int, wrong: int, skipped: int = 0, confidence: float = 0.95) -> Audit:
+    """Accuracy on a uniformly random sample, with its exact (Clopper–Pearson) interval.
 
     Rows of the sample that were left unlabelled may be the hard ones, so they count as wrong for the lower end and as
     right for the upper.
@@ -30,12 +33,18 @@ def audit(right: int, wrong: int, skipped: int = 0) -> Audit:
         How many of the labelled rows were predicted correctly, and how many weren't.
     skipped
         How many were left unlabelled.
+    confidence
+        The interval's.
 
     Returns
     -------
     value, low, high : float
     """
-    tail = (1 - CONFIDENCE) / 2
+    for name, count in ("right", right), ("wrong", wrong), ("skipped", skipped):
+        require_count(name, count, least=0)
+    if not right + wrong:
+        raise DaframeError("An audit needs at least one labelled row.")
+    tail = (1 - confidence) / 2
     low = beta.ppf(tail, right, wrong + skipped + 1) if right else 0.0
     high = beta.ppf(1 - tail, right + skipped + 1, wrong) if wrong else 1.0
     return Audit(right / (right + wrong), float(low), float(high))
@@ -83,8 +92,9 @@ def rows_to_fit(X: Matrix, confidence: Array, count: int, seed: int = 0) -> Arra
     if count >= len(pool):
         return pool
     distances = euclidean_distances(X[pool]).astype(np.float32)
-    doubt = (1.05 - confidence[pool]).astype(np.float32)
-    nearest, chosen = np.full(len(pool), distances.max()), list[int]()
+    doubt = (1 + LEAST_DOUBT - confidence[pool]).astype(np.float32)
+    nearest = np.full(len(pool), distances.max())
+    chosen: list[int] = []
     for _ in range(count):
         remaining = np.minimum(distances, nearest) @ doubt
         remaining[chosen] = np.inf

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy.stats import beta
 
+from daframe.diagnostics.labelling import audit
 from daframe.experiment.result import Result
 from daframe.reporting.figures import DOMAIN_COLOURS, fixed_panels, plain
 
@@ -49,9 +49,9 @@ def confusion(result: Result) -> "Figure":
 def calibration(result: Result) -> "Figure":
     """How often a class is true against the probability given to it, with exact 90% intervals."""
     bins = result.tables["calibration"].astype(float)
-    hits = (bins["observed"] * bins["rows"]).round()
-    low = np.nan_to_num(beta.ppf(0.05, hits, bins["rows"] - hits + 1), nan=0)
-    high = np.nan_to_num(beta.ppf(0.95, hits + 1, bins["rows"] - hits), nan=1)
+    sizes, hits = bins["rows"].astype(int), (bins["observed"] * bins["rows"]).round().astype(int)
+    audits = [audit(right, size - right, confidence=0.9) for right, size in zip(hits, sizes, strict=True)]
+    _, low, high = np.array(audits).T
     figure, (axes,) = fixed_panels(1, 1, (4.2, 3.6), left=0.17, right=0.96, bottom=0.15, top=0.97)
     # The probabilities of a rare class would otherwise crowd into one corner.
     end = max(bins["probability"].max(), high.max())

@@ -173,3 +173,9 @@ print(assess(RidgeClassifier().fit(X[::3], y[::3]), X[1::3], y[1::3], X[2::3]).t
 """
     done = subprocess.run([sys.executable, "-X", "utf8", "-c", program], capture_output=True, encoding="utf-8")
     assert "Assessment of RidgeClassifier" in done.stdout, done.stderr
+
+
+def test_no_random_state_means_zero(model, domains, report):
+    again = assess(model, *domains[:3], positive="bad", random_state=None)
+    pd.testing.assert_frame_equal(again.result.tables["reliance"], report.result.tables["reliance"])
+    assert again.estimates == report.estimates

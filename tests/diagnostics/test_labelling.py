@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest, hypergeom
 
+from daframe import DaframeError
 from daframe.diagnostics.labelling import audit, audit_order, rows_to_fit
 
 
@@ -31,3 +32,9 @@ def test_rows_to_fit_cover_each_doubtful_cluster_once():
     chosen = rows_to_fit(X, np.where(cluster < 3, 1.0, 0.5), 3)
     assert sorted(cluster[chosen]) == [3, 4, 5]
     assert len(set(rows_to_fit(np.zeros((9, 2)), np.ones(9), 5))) == 5
+
+
+@pytest.mark.parametrize("counts", [(0, 0), (-1, 4), (3, 1, -1), (0.9, 0.1)])
+def test_an_audit_needs_counts_of_rows(counts):
+    with pytest.raises(DaframeError, match=r"whole number|at least one"):
+        audit(*counts)
