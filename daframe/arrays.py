@@ -49,6 +49,11 @@ def sample_rows(X: Matrix, limit: int, seed: int | np.random.Generator) -> Matri
     return X if X.shape[0] <= limit else X[sample_indices(X.shape[0], limit, seed)]
 
 
+def evenly_spaced(values: Any, limit: int) -> Any:
+    """At most `limit` rows of a sequence, a series or an array, from all over it, as it may be sorted."""
+    return values[:: 1 + len(values) // limit]
+
+
 def rows_digest(X: Matrix) -> str:
     """A hash that tells one set of rows from another, from the sums of a sample of them."""
     sums = np.asarray(sample_rows(X, 1000, 0).sum(axis=1), dtype=np.float32)
@@ -97,7 +102,7 @@ def varying_columns(*parts: Matrix | None) -> Array:
     """A mask of the columns that have more than one value over the parts that are there; of all, if none has."""
     lows, highs = zip(*(column_limits(part) for part in parts if part is not None), strict=True)
     varying = np.max(highs, axis=0) > np.min(lows, axis=0)
-    return varying if varying.any() else ~varying
+    return varying if varying.any() else np.ones_like(varying)
 
 
 def squared_distances(X: Matrix, Y: Matrix) -> Array:

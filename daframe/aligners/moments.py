@@ -10,6 +10,8 @@ from daframe.registry import register
 from daframe.samples import DomainPair
 
 TINY = 1e-18
+#: The part of their mean that is added to both variances of a mostly constant column, to keep their ratio near 1.
+SLACK = 0.1
 
 
 @register("aligner", "moments")
@@ -27,7 +29,7 @@ class Moments(Aligner):
         variance, target_variance = map(np.diag, pair.covariances)
         pooled = (variance + target_variance) / 2 + TINY
         # The variance of a column that mostly holds one value, such as an indicator, is no unit of measurement.
-        slack = np.where(_mostly_constant(pair.source.X) | _mostly_constant(pair.target), 0.1 * pooled, TINY)
+        slack = np.where(_mostly_constant(pair.source.X) | _mostly_constant(pair.target), SLACK * pooled, TINY)
         log_ratio = np.log((variance + slack) / (target_variance + slack)) / 2
         if pair.projected:
             log_ratio = np.log((variance.sum(keepdims=True) + TINY) / (target_variance.sum() + TINY)) / 2

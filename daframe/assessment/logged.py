@@ -154,13 +154,13 @@ def _probabilities(column: pd.Series, decimal: str, file: str) -> Array:
 def _named_class(column: str, names: Array) -> int | None:
     """The class that ends the column's name, as in probability_yes or p1; of several, the longest."""
     spellings = [cells.fold(cells.key(name)) for name in names.tolist()]
-    ending = [
-        k
-        for k, name in enumerate(spellings)
-        if re.search(
-            ("(?<![0-9])" if name[:1].isdigit() else "(?<![a-z0-9])") + re.escape(name) + r"\W*$", cells.fold(column)
-        )
-    ]
+
+    def ends_with(name: str) -> bool:
+        # A number may follow a letter, as in p1, and a word may not.
+        boundary = "(?<![0-9])" if name[:1].isdigit() else "(?<![a-z0-9])"
+        return re.search(rf"{boundary}{re.escape(name)}\W*$", cells.fold(column)) is not None
+
+    ending = [k for k, name in enumerate(spellings) if ends_with(name)]
     # The name of a column without a header is only its position.
     return None if column.isdecimal() else max(ending, key=lambda k: len(spellings[k]), default=None)
 
@@ -178,7 +178,8 @@ def _class_of_column(column: str, values: Array, y: Array, names: Array, positiv
         owner = int(test.statistic > len(first) * len(second) / 2)
         reason = ", as it is higher for that class's labelled rows"
     else:
-        owner = (positive or 0) if owner is None else owner
+        assert positive is not None  # Two classes have one.
+        owner = positive if owner is None else owner
         reason = "; the labels neither confirm nor contradict that"
     notes.append(f"{quoted(column)} is read as the probability of the class {quoted(names[owner])}{reason}.")
     return owner

@@ -95,4 +95,4 @@ class Design:
 
 def _of(blocks: Sequence[Array], problem: int) -> Array:
     """A binary problem's own block, or the one that all share."""
-    return blocks[problem % len(blocks)]
+    return blocks[problem] if len(blocks) > 1 else blocks[0]

@@ -1,12 +1,11 @@
 """The candidate landmarks."""
 
-from numbers import Integral
-
 import numpy as np
 from scipy import sparse
 
 from daframe.arrays import Matrix, canonical_rows, sample_rows
-from daframe.errors import DaframeError, unknown
+from daframe.errors import unknown
+from daframe.settings import require_count
 from daframe.similarities import Normalised, Precomputed, Similarity
 
 STRATEGIES = ("random", "kmeans", "all")
@@ -18,8 +17,7 @@ def is_precomputed(similarity: Similarity) -> bool:
 
 
 def check_max_landmarks(limit: int) -> None:
-    if not isinstance(limit, Integral) or limit < 1:
-        raise DaframeError(f"max_landmarks must be a positive whole number, not {limit!r}.")
+    require_count("max_landmarks", limit)
 
 
 def choose_landmarks(

@@ -8,6 +8,7 @@ from daframe.arrays import Array, Matrix, chunks
 from daframe.core.space import Space, combine
 from daframe.stored import stored
 
+#: The leading bits of a decision value that round-off leaves alone.
 SCORE_BITS = 34
 
 

@@ -43,4 +43,6 @@ def count_workers(n_jobs: int | None) -> int:
     """scikit-learn's meaning of n_jobs: None is 1, and −1 is all cores."""
     if n_jobs == 0 or not isinstance(n_jobs, Integral | None):
         raise DaframeError(f"n_jobs must be a positive whole number, or −1 for all cores, not {n_jobs!r}.")
-    return 1 if n_jobs is None else n_jobs if n_jobs > 0 else max(1, cpu_count() + 1 + n_jobs)
+    if n_jobs is None:
+        return 1
+    return n_jobs if n_jobs > 0 else max(1, cpu_count() + 1 + n_jobs)

@@ -11,7 +11,7 @@ from daframe.methods.adaptive.adaptation import Adaptation, adapt
 from daframe.methods.adaptive.calibration import Calibration
 from daframe.methods.adaptive.embedded_task import EmbeddedTask
 from daframe.methods.adaptive.estimate import MAX_SCORED_ROWS, AccuracyEstimate, estimate
-from daframe.methods.adaptive.posterior import Accounts, from_scores, held_to
+from daframe.methods.adaptive.posterior import Accounts, from_scores
 from daframe.methods.adaptive.recipe import Recipe
 from daframe.probabilities import reweigh
 from daframe.samples import LabelledRows
@@ -68,7 +68,6 @@ def estimate_classifier(
     probabilities: Array,
     predictions: Array,
     task: Task | None = None,
-    shares: Array | None = None,
     costs: Array | None = None,
 ) -> AccuracyEstimate:
     """Estimate the target's metrics of a classifier that daframe didn't train.
@@ -81,20 +80,18 @@ def estimate_classifier(
         Its probabilities of the target's rows, and its class indices.
     task
         The features of the same rows of both domains, if there are any.
-    shares, costs
+    costs
         As for `estimate_accuracy`.
     """
     labels = np.eye(probabilities.shape[1])[held_out.y] * held_out.counts[:, None]
     calibration = Calibration.fit(held_out.X, labels)
     source_cv = float(held_out.mean(held_out.X.argmax(axis=1) == held_out.y))
     # A vote can't learn a class that no held-out row has.
-    adaptation = reference(task, shares) if task is not None and labels.any(axis=0).all() else None
+    adaptation = reference(task) if task is not None and labels.any(axis=0).all() else None
     rows = sample_indices(len(predictions), MAX_SCORED_ROWS, 0) if adaptation is None else adaptation.task.target_rows
     posterior = from_scores(calibration, probabilities[rows], source_cv, held_out.size)
     if adaptation is not None:
         posterior = Accounts.of(adaptation).combined(posterior)
-    elif shares is not None:
-        posterior = replace(posterior, probabilities=held_to(posterior.probabilities, shares))
     return estimate(posterior, probabilities[rows], predictions[rows], costs)
 
 

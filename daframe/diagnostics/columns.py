@@ -18,6 +18,8 @@ FALSE_ALARMS = 0.01
 MAX_ROWS = 5000
 MAX_CATEGORIES = 200
 MAX_ARRAY_COLUMNS = 200
+#: A histogram has at most this many bins, or half as many categories. This share at either end joins the outer bins.
+BINS, TAIL = 14, 0.005
 
 
 def kinds_of(frame: pd.DataFrame) -> dict[Any, str]:
@@ -178,30 +180,43 @@ def as_frames(X: Matrix, X_target: Matrix) -> tuple[pd.DataFrame, pd.DataFrame]:
     return numbered_frame(X, columns), numbered_frame(X_target, columns)
 
 
-def histogram(source: pd.Series, target: pd.Series, kind: str, bins: int = 14) -> pd.DataFrame:
+def histogram(source: pd.Series, target: pd.Series, kind: str) -> pd.DataFrame:
     """Both domains' shares of rows by bin or category, and missing; `tick` is an axis label for some of them."""
-    old, new = profiles = [Profile.of(column, kind) for column in (source, target)]
-    pooled = np.concatenate([old.values, new.values])
-    if kind == "category":
-        table = pd.DataFrame({"source": old.shares(), "target": new.shares()}).fillna(0)
-        table = table.loc[table.max(axis=1).nlargest(bins // 2).index]
-        ticks, shares = list(table.index), table.to_numpy()
-        if (rest := np.array([old.present > 0, new.present > 0]) - shares.sum(axis=0)).max() > 1e-9:
-            ticks, shares = [*ticks, "(others)"], np.vstack([shares, rest.clip(0)])
-    else:
-        centres = np.unique(pooled)
-        if len(centres) > bins:
-            low, high = np.quantile(pooled, [0.005, 0.995])
-            centres = np.linspace(low, high, bins) if high > low else np.linspace(centres[0], centres[-1], bins)
-        edges = (centres[1:] + centres[:-1]) / 2
-        counts = [np.bincount(np.searchsorted(edges, each.values), minlength=len(centres)) for each in profiles]
-        shares = np.column_stack([count / max(1, count.sum()) for count in counts])
-        step = 1 if len(centres) <= 5 and kind == "number" else 5 if kind == "number" else 10
-        rounded = [float(f"{centre:.3g}") if np.ptp(centres) > 0.1 * abs(centre) else centre for centre in centres]
-        labelled = rounded if kind == "number" else centres
-        ticks = [show(centre, kind) if place % step == 0 else "" for place, centre in enumerate(labelled)]
+    old, new = Profile.of(source, kind), Profile.of(target, kind)
+    ticks, shares = _by_category(old, new) if kind == "category" else _by_bin(old, new)
     missing = np.array([old.missing, new.missing])
     shares = shares * (1 - missing)
     if missing.any():
         ticks, shares = [*ticks, "missing"], np.vstack([shares, missing])
     return pd.DataFrame({"tick": ticks, "source": shares[:, 0], "target": shares[:, 1]})
+
+
+def _by_category(old: Profile, new: Profile) -> tuple[list[str], Array]:
+    table = pd.DataFrame({"source": old.shares(), "target": new.shares()}).fillna(0)
+    table = table.loc[table.max(axis=1).nlargest(BINS // 2).index]
+    ticks, shares = list(table.index), table.to_numpy()
+    rest = np.array([old.present > 0, new.present > 0]) - shares.sum(axis=0)
+    if rest.max() > 1e-9:
+        return [*ticks, "(others)"], np.vstack([shares, rest.clip(0)])
+    return ticks, shares
+
+
+def _by_bin(old: Profile, new: Profile) -> tuple[list[str], Array]:
+    pooled = np.concatenate([old.values, new.values])
+    centres = np.unique(pooled)
+    if len(centres) > BINS:
+        low, high = np.quantile(pooled, [TAIL, 1 - TAIL])
+        centres = np.linspace(low, high, BINS) if high > low else np.linspace(centres[0], centres[-1], BINS)
+    edges = (centres[1:] + centres[:-1]) / 2
+    counts = [np.bincount(np.searchsorted(edges, each.values), minlength=len(centres)) for each in (old, new)]
+    return _ticks(centres, old.kind), np.column_stack([count / max(1, count.sum()) for count in counts])
+
+
+def _ticks(centres: Array, kind: str) -> list[str]:
+    """An axis has room for five numbers or two dates."""
+    labelled, step = list(centres), 10
+    if kind == "number":
+        # Three digits would not tell apart the bins of a narrow range far from zero.
+        labelled = [float(f"{centre:.3g}") if np.ptp(centres) > 0.1 * abs(centre) else centre for centre in centres]
+        step = 1 if len(centres) <= 5 else 5
+    return [show(centre, kind) if place % step == 0 else "" for place, centre in enumerate(labelled)]

@@ -11,6 +11,8 @@ from daframe.diagnostics.columns import MAX_ROWS, kinds_of, numbers_of, show
 
 #: Numbers that people write for "not measured".
 SENTINELS = (0, -1, *(sign * (10**digits - 1) for sign in (1, -1) for digits in range(1, 8)), -200, -32768, 65535)
+#: A single placeholder lies this many spreads from the other values. From this many rows, one spread is enough.
+FAR, RECURRING = 3, 3
 ALMOST_EMPTY = 0.8
 MIN_DISTINCT = 10
 MAX_NAMED = 4
@@ -24,11 +26,11 @@ class Finding(NamedTuple):
     text: str
 
 
-def named(items: Iterable[str], limit: int = MAX_NAMED) -> str:
+def named(items: Iterable[str]) -> str:
     """As in "a, b and c", or "a, b and 7 more"."""
     words = list(items)
-    if len(words) > limit:
-        words = [*words[: limit - 1], f"{len(words) - limit + 1:,} more"]
+    if len(words) > MAX_NAMED:
+        words[MAX_NAMED - 1 :] = [f"{len(words) - MAX_NAMED + 1:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
@@ -59,16 +61,20 @@ def placeholders(source: pd.Series, target: pd.Series) -> list[tuple[float, int,
         Each value, with its count in the source and in the target.
     """
     parts = [numbers_of(source), numbers_of(target)]
-    pooled, found = np.concatenate(parts), []
-    for value in sorted({pooled.min(), pooled.max()}.intersection(SENTINELS)) if pooled.size else ():
+    pooled = np.concatenate(parts)
+    if not pooled.size:
+        return []
+    found = []
+    for value in sorted({pooled.min(), pooled.max()}.intersection(SENTINELS)):
         rest = pooled[pooled != value]
         sample = sample_rows(rest, MAX_ROWS, 0)
         if len(distinct := np.unique(sample)) < MIN_DISTINCT:
             continue
         count, distance = len(pooled) - len(rest), np.abs(rest - value).min()
+        # Where most values are equal the quartiles are too, and a few steps between the distinct ones stand in.
         spread = max(np.ptp(np.quantile(sample, [0.25, 0.75])), 4 * np.median(np.diff(distinct)))
         only_negative = value < 0 <= rest.min()
-        if distance > 3 * spread or (count >= 3 and (distance > spread or only_negative)):
+        if distance > FAR * spread or (count >= RECURRING and (distance > spread or only_negative)):
             found.append((float(value), int(np.sum(parts[0] == value)), int(np.sum(parts[1] == value))))
     return found
 

@@ -1,7 +1,6 @@
 """The contract of a divergence."""
 
 from abc import ABC, abstractmethod
-from numbers import Integral
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -9,6 +8,7 @@ from sklearn.base import BaseEstimator
 from daframe.arrays import Array, Matrix, sample_rows, stack
 from daframe.errors import DaframeError
 from daframe.registry import name_of
+from daframe.settings import require_count
 
 #: Every divergence holds some rows out, or compares halves.
 MIN_ROWS = 4
@@ -52,10 +52,10 @@ class SampledDivergence(Divergence):
         """From the rows of both domains, and which of them are the target's."""
 
     def __call__(self, X: Matrix, X_target: Matrix, seed: int = 0) -> float:
-        if not isinstance(self.max_rows, Integral) or self.max_rows < MIN_ROWS:
-            raise DaframeError(f"divergence.max_rows must be a whole number from {MIN_ROWS} up: {self.max_rows!r}.")
+        require_count("divergence.max_rows", self.max_rows, least=MIN_ROWS)
         rng = np.random.default_rng(seed)
-        rows, in_target = pool(*(sample_rows(part, self.max_rows, rng) for part in (X, X_target)), name_of(self))
+        source, target = sample_rows(X, self.max_rows, rng), sample_rows(X_target, self.max_rows, rng)
+        rows, in_target = pool(source, target, name_of(self))
         return max(0.0, float(self._measure(rows, in_target, seed)))
 
 

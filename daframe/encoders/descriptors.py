@@ -18,6 +18,8 @@ from daframe.registry import register
 VERSION = 1
 SIDE = 128
 BLOCKS = {"colour": 64, "layout": 24, "texture": 28, "edges": 128}
+#: The weights of red, green and blue in a pixel's brightness.
+LUMA = np.array([0.299, 0.587, 0.114])
 COLUMNS = [f"{block}_{index}" for block, size in BLOCKS.items() for index in range(size)]
 
 
@@ -73,7 +75,7 @@ def describe(rgb: Array) -> Array:
         # The root keeps a plain background from outweighing everything else.
         return np.sqrt(np.bincount(codes.astype(int).ravel(), minlength=size) / codes.size)
 
-    grey = (rgb @ np.array([0.299, 0.587, 0.114])).round().astype(np.uint8)
+    grey = (rgb @ LUMA).round().astype(np.uint8)
     quarters = rgb.reshape(2, SIDE // 2, 2, SIDE // 2, 3) / 255
     return np.concatenate(
         [

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from daframe.arrays import evenly_spaced
 from daframe.encoders.base import Values
 
 if TYPE_CHECKING:
@@ -65,6 +66,6 @@ def file_digest(path: str | None) -> bytes | None:
 
 def names_images(values: Values) -> bool:
     """Whether a column's cells are paths of images: nearly all end like one, and some of those files exist."""
-    sample = [value for value in values[:: 1 + len(values) // SAMPLE_CELLS] if isinstance(value, str) and value]
+    sample = [value for value in evenly_spaced(values, SAMPLE_CELLS) if isinstance(value, str) and value]
     named = [value for value in sample if value.lower().endswith(SUFFIXES)]
     return len(named) >= MOSTLY * len(sample) and any(map(is_file, named))

@@ -3,7 +3,6 @@
 import unicodedata
 from collections import Counter
 from itertools import pairwise
-from numbers import Integral
 from typing import Self
 
 import numpy as np
@@ -13,8 +12,8 @@ from sklearn.preprocessing import normalize
 
 from daframe.arrays import Array, Matrix
 from daframe.encoders.base import Encoder, Values
-from daframe.errors import DaframeError
 from daframe.registry import register
+from daframe.settings import require_count
 
 #: These scripts put no spaces between words, so each letter counts as one, and pairs stand in for longer words.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
@@ -49,8 +48,7 @@ class Words(Encoder):
         self.max_terms = max_terms
 
     def fit(self, values: Values, kind: str = "text") -> Self:
-        if not isinstance(self.max_terms, Integral) or self.max_terms < 1:
-            raise DaframeError(f"encoder.max_terms must be a whole number from 1 up, not {self.max_terms!r}.")
+        require_count("encoder.max_terms", self.max_terms)
         texts = sorted(filter(None, values))
         texts = texts[:: 1 + sum(map(len, texts)) // COUNTED_CHARACTERS]
         n_texts_with = Counter(term for text in texts for term in set(self._terms(text)))

@@ -15,9 +15,7 @@ from daframe.experiment.predictor import Predictor
 from daframe.experiment.result import Result
 from daframe.methods import Method
 from daframe.methods.labels import encode_as
-from daframe.task import NO_LABEL, Prepared, Task
-
-__all__ = ["NO_LABEL", "Run"]
+from daframe.task import Prepared, Task
 
 
 @dataclass(frozen=True)

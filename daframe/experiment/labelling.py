@@ -29,19 +29,18 @@ def apply(config: dict[str, Any], data: Domains) -> Domains:
     given = _given(config, data)
     _audit_sample(given, data.X_target.shape[0])  # Refuses a bad sample before the fit.
     fit = given[given["use"] == "fit"]
-    taught = fit[fit["known"]]
+    usable = fit[fit["known"]]
     if len(fit) and data.y_target is not None:
         scored = np.array(data.y_target, dtype=object)
         scored[fit.index] = None
         data = replace(data, y_target=scored)
-    if not len(taught):
+    if not len(usable):
         return data
-    earlier = [] if data.y_labelled is None else data.y_labelled.tolist()
     return replace(
         data,
-        X_labelled=stack_raw([data.X_labelled, take_rows(data.X_target, taught.index.to_numpy())]),
-        y_labelled=np.array(earlier + taught["label"].tolist()),
-        notes=[*data.notes, f"{len(taught):,} target rows were labelled for fitting; they are not scored or audited."],
+        X_labelled=stack_raw([data.X_labelled, take_rows(data.X_target, usable.index.to_numpy())]),
+        y_labelled=np.array(_earlier_labels(data) + usable["label"].tolist()),
+        notes=[*data.notes, f"{len(usable):,} target rows were labelled for fitting; they are not scored or audited."],
     )
 
 
@@ -88,10 +87,10 @@ def _given(config: Mapping[str, Any], data: Domains) -> pd.DataFrame:
         raise DaframeError(f"The label column of {content.name} is empty. Fill it in, or unset labels.file.")
     table.index = _positions(table, data, content.name)
     table["use"] = use or (table["use"].fillna("audit").map(cells.fold) if "use" in table else "audit")
-    for wrong in set(table["use"]) - set(USES):
-        raise unknown(f"use in {content.name}:", wrong, USES)
+    if wrong := set(table["use"]) - set(USES):
+        raise unknown(f"use in {content.name}:", min(wrong), USES)
 
-    classes = {_key(name): name for name in [*pd.unique(np.asarray(data.y)).tolist(), *_listed(data.y_labelled)]}
+    classes = {_key(name): name for name in [*pd.unique(np.asarray(data.y)).tolist(), *_earlier_labels(data)]}
     names = cells.match_all(table["label"], classes)
     for label in table["label"]:
         if label not in names and cells.fold(label) != OTHER:
@@ -104,8 +103,9 @@ def _given(config: Mapping[str, Any], data: Domains) -> pd.DataFrame:
     return table.assign(label=labels, known=table["label"].isin(list(names)))[["use", "label", "known"]]
 
 
-def _listed(labels: Array | None) -> list[Any]:
-    return [] if labels is None else np.asarray(labels).tolist()
+def _earlier_labels(data: Domains) -> list[Any]:
+    """Those of the labelled target rows that the dataset itself has."""
+    return [] if data.y_labelled is None else np.asarray(data.y_labelled).tolist()
 
 
 def _key(cell: Any) -> str | None:
@@ -178,7 +178,7 @@ def _list_rows(run: Run, given: pd.DataFrame, count: int, use: str, sample: Arra
         assert run.task.X_target is not None
         readable = np.arange(n_rows) if run.task.target_rows is None else run.task.target_rows
         free = np.flatnonzero(~np.isin(readable, [*given.index, *blank]))
-        confidence = run.predictions.filter(regex="^probability_").to_numpy().max(axis=1)
+        confidence = run.probabilities.max(axis=1)
         rows = readable[free[rows_to_fit(run.task.X_target[free], confidence[free], count, run.task.seed)]]
         purpose = "Each stands for many doubtful rows, so their labels should improve the model most."
     positions = np.concatenate([given.index, blank, rows]).astype(int)

@@ -33,7 +33,7 @@ COLUMNS_TO_SAMPLE = 5
 
 
 @dataclass(frozen=True)
-class Fold:
+class StoppedFit:
     """A booster fitted without a fold, stopped at the round that suits the fold best."""
 
     booster: Any
@@ -99,7 +99,7 @@ class Boosting(Learner):
             self.boosters_ = [only.booster]
             return _probabilities(only.booster, source.X[training.held_out_rows])
 
-        def fit_without(fold: Array, leaves: int) -> Fold:
+        def fit_without(fold: Array, leaves: int) -> StoppedFit:
             return _stopped(dataset, fold, settings, leaves, self.max_rounds)
 
         tried = map_threads(partial(fit_without, folds[0]), self._sizes, training.n_jobs)
@@ -122,7 +122,9 @@ class Boosting(Learner):
     def _settings(self, training: Training) -> dict[str, Any]:
         n_classes, many = training.source.n_classes, len(training.source.y) >= MANY_ROWS
         # On few rows, threads wait for each other longer than they work. To LightGBM, 0 is OpenMP's default.
-        threads = 1 if not many else 0 if training.n_jobs is None else count_workers(training.n_jobs)
+        threads = 1
+        if many:
+            threads = 0 if training.n_jobs is None else count_workers(training.n_jobs)
         objective = {"objective": "binary"} if n_classes == 2 else {"objective": "multiclass", "num_class": n_classes}
         return objective | {
             "learning_rate": self.learning_rate,
@@ -157,7 +159,7 @@ def _has_rare_categories(training: Training) -> bool:
     return bool(codes.max(initial=0) > X.shape[0] / ROWS_PER_CATEGORY)
 
 
-def _skill(training: Training, fold: Array, fit: Fold) -> float:
+def _skill(training: Training, fold: Array, fit: StoppedFit) -> float:
     source = training.source
     errors = ((_probabilities(fit.booster, source.X[fold]) - source.indicators[fold]) ** 2).sum(axis=1)
     return float(1 - np.average(errors, weights=source.counts[fold]) / (1 - source.shares @ source.shares))
@@ -182,7 +184,7 @@ def _trained(dataset: Any, settings: dict[str, Any], leaves: int, rounds: int) -
     return lightgbm.train(settings | {"num_leaves": leaves}, dataset, max(1, rounds))
 
 
-def _stopped(dataset: Any, fold: Array, settings: dict[str, Any], leaves: int, max_rounds: int) -> Fold:
+def _stopped(dataset: Any, fold: Array, settings: dict[str, Any], leaves: int, max_rounds: int) -> StoppedFit:
     import lightgbm
 
     rest = np.delete(np.arange(dataset.num_data()), fold)
@@ -194,7 +196,7 @@ def _stopped(dataset: Any, fold: Array, settings: dict[str, Any], leaves: int, m
         callbacks=[lightgbm.early_stopping(PATIENCE, verbose=False)],
     )
     (loss,) = booster.best_score["valid_0"].values()
-    return Fold(booster, loss, leaves)
+    return StoppedFit(booster, loss, leaves)
 
 
 def _probabilities(booster: Any, X: Matrix) -> Array:

@@ -3,13 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Integral
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
 from daframe.arrays import Array, Matrix, require_memory, sample_rows, squared_distances
-from daframe.errors import DaframeError
+from daframe.settings import require_count
 
 #: Rows → their similarities to the landmarks.
 ToSimilarities = Callable[[Matrix], Array]
@@ -94,10 +93,10 @@ class SubsetMatcher(Matcher):
         """
 
     def __call__(self, X: Matrix, X_target: Matrix, project: ToSimilarities, rng: np.random.Generator) -> Pairs:
-        sizes = self.size, self.size if self.target_size is None else self.target_size
-        if not all(isinstance(size, Integral) and size > 0 for size in sizes):
-            raise DaframeError(f"matcher.size and matcher.target_size must be positive whole numbers, not {sizes}.")
-        source, target = sample_rows(X, sizes[0], rng), sample_rows(X_target, sizes[1], rng)
+        target_size = self.size if self.target_size is None else self.target_size
+        require_count("matcher.size", self.size)
+        require_count("matcher.target_size", target_size)
+        source, target = sample_rows(X, self.size, rng), sample_rows(X_target, target_size, rng)
         n, m = source.shape[0], target.shape[0]
         require_memory(4 * n * m, f"Matching {n:,} rows with {m:,}", "Lower matcher.size.")
         rows, columns, weights = self.match(squared_distances(project(source), project(target)), rng)

@@ -6,6 +6,7 @@ from daframe.arrays import Array, Matrix, sample_indices
 from daframe.errors import DaframeError
 from daframe.matchers.base import Matcher, Pairs, ToSimilarities
 from daframe.registry import register
+from daframe.settings import require_count
 
 
 @register("matcher", "perfect")
@@ -30,5 +31,6 @@ class Perfect(Matcher):
     def __call__(self, X: Matrix, X_target: Matrix, project: ToSimilarities, rng: np.random.Generator) -> Pairs:
         if self.pairs is None:
             raise DaframeError("The perfect matcher needs the true pairs: Perfect(pairs=(rows, images)).")
+        require_count("matcher.size", self.size)
         rows = sample_indices(len(self.pairs[0]), self.size, rng)
         return Pairs(self.pairs[0][rows], self.pairs[1][rows])

@@ -11,7 +11,7 @@ from daframe.preparation import outliers
 from daframe.preparation.columns import MEASURED
 from daframe.preparation.leaks import find_leaks
 from daframe.preparation.measurements import Repair, as_numbers
-from daframe.preparation.samples import MIN_ROWS, Correlations, Samples, Values
+from daframe.preparation.samples import MIN_ROWS, ColumnValues, Correlations, Samples
 from daframe.preparation.units import find_conversions, have_one_shape
 
 #: The kinds of finding after which the user has to look at the data before relying on the result.
@@ -22,8 +22,8 @@ LOST = 0.8
 APART, APART_DATES = 0.98, 0.5
 #: If more of the columns than this are apart, the domain moved as a whole, which is for the method to undo.
 MOST = 2 / 3
-#: A serial number rises, or falls, in this share of the steps from row to row.
-MONOTONE = 0.95
+#: A serial number rises, or falls, in this share of the steps from row to row, and has this share of distinct values.
+MONOTONE, DISTINCT = 0.95, 0.9
 #: Rows grouped by class have at most this share of the changes of class that shuffled rows have.
 GROUPED = 0.2
 
@@ -44,7 +44,7 @@ class Inspection:
         self.findings: list[tuple[str, str, str]] = []
         self.repairs: dict[str, Repair] = defaultdict(Repair)
         self.left_out: list[str] = []
-        self.held: list[str] = []
+        self.clipped: list[str] = []
 
     def run(self, source: pd.DataFrame, y: Array | None, target: pd.DataFrame) -> None:
         """`target` may have no rows."""
@@ -52,8 +52,9 @@ class Inspection:
         self.samples = Samples(self.kinds, source, y, target)
         for name in self.samples.measured:
             self._placeholders(name)
-        for name in self.kinds if len(target) else ():
-            self._lost(name)
+        if len(target):
+            for name in self.kinds:
+                self._lost(name)
         for name in self._measured():
             self._serial(name)
         self._units()
@@ -87,7 +88,7 @@ class Inspection:
 
     def _serial(self, name: str) -> None:
         source, target = self.samples.source[name], self.samples.target[name]
-        if len(source) < MIN_ROWS or source.n_distinct < 0.9 * len(source):
+        if len(source) < MIN_ROWS or source.n_distinct < DISTINCT * len(source):
             return
         rising = np.mean(np.diff(source.rows[~np.isnan(source.rows)]) > 0)
         if max(rising, 1 - rising) < MONOTONE or not (self.kinds[name] == "date" or source.is_whole):
@@ -111,7 +112,7 @@ class Inspection:
             self._note("other_units", name, f"seems to be in other units in the target: converted there as {formula}")
 
     def _leaks(self) -> None:
-        for name, leak in find_leaks(self.samples, self.left_out + self.held).items():
+        for name, leak in find_leaks(self.samples, self.left_out + self.clipped).items():
             gives = "tells one class from the rest in" if leak.is_of_one_class else "gives the label of"
             alone = f"alone {gives} {leak.accuracy:.0%} of the source's rows"
             fact = f"{alone}, but doesn't behave like the label in the target"
@@ -144,9 +145,9 @@ class Inspection:
                     beyond[name] = fact
         if 0 < len(beyond) <= MOST * (len(self.kinds) - len(self.left_out)):
             for name, twins in self.samples.twins(list(beyond), self._measured()).items():
-                self._hold(name, beyond[name], twins)
+                self._treat_apart(name, beyond[name], twins)
 
-    def _hold(self, name: str, fact: str, twins: set[str]) -> None:
+    def _treat_apart(self, name: str, fact: str, twins: set[str]) -> None:
         source, target = self.samples.source[name], self.samples.target[name]
         # Cutting a population in two gives two shapes, unless it is even. One shape in two places may be an offset.
         if source.n_distinct > outliers.MANY_VALUES and not source.is_even and have_one_shape(source, target):
@@ -156,7 +157,7 @@ class Inspection:
             self._leave_out("no_overlap", name, f"{fact}, and goes closely with {min(twins)!r}")
         elif name not in self.kept:
             self.repairs[name].low, self.repairs[name].high = source.bulk
-            self.held.append(name)
+            self.clipped.append(name)
             self._note("no_overlap", name, f"{fact}: held at its edge")
 
     def _wild_cells(self, name: str) -> None:
@@ -164,7 +165,7 @@ class Inspection:
         columns = {domain: as_numbers(table[name]) for domain, table in self.tables.items() if len(table)}
         if repair is not None:
             columns = {domain: repair.apply(values, domain) for domain, values in columns.items()}
-        sampled = Values(np.concatenate([self.samples.source[name].present, self.samples.target[name].present]))
+        sampled = ColumnValues(np.concatenate([self.samples.source[name].present, self.samples.target[name].present]))
         low = np.fmin.reduce([np.fmin.reduce(values) for values in columns.values()])
         high = np.fmax.reduce([np.fmax.reduce(values) for values in columns.values()])
         if not len(sampled) or not outliers.may_have_wild_cells(sampled, low, high):
@@ -192,7 +193,7 @@ class Inspection:
 
     def _update_samples(self, name: str, repair: Repair) -> None:
         for domain, columns in ("source", self.samples.source), ("target", self.samples.target):
-            columns[name] = Values(repair.apply(columns[name].rows, domain))
+            columns[name] = ColumnValues(repair.apply(columns[name].rows, domain))
 
     def _leave_out(self, kind: str, name: str, fact: str) -> bool:
         """Whether the column could be left out."""

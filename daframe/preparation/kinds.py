@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from daframe.arrays import evenly_spaced
 from daframe.encoders.images import names_images
 from daframe.preparation import cells, times
 
 SAMPLE_ROWS = 500
+#: Reading dates and durations is slow, so it is tried on only this many cells.
+SAMPLE_TIMES = 30
 #: A column with this share of numbers or dates is one of those, and its other cells are mistakes.
 MOSTLY = 0.9
 #: Whole numbers that take this few values, beside other words, are categories such as 1, 2, 3+.
@@ -20,6 +23,8 @@ MAX_PHRASES = 60
 _ID_NAME = re.compile(
     r"(.*[\W_])?(?i:id|uuid|guid)|.*[a-z](Id|ID)|(?i:id[\W_].*|(sample|row|record|case).?(number|no))"
 )
+#: Japanese and Chinese put no spaces between words, so each of their letters counts as one.
+_WORD = re.compile(r"[\u3040-\u9fff]|\S*\w\S*")
 _LEADING_ZERO = re.compile(r"\s*0\d{2,}\s*")
 _POSTCODE_NAME = re.compile(r"(?i)(.*[\W_])?(zip|zip.?code|post(al)?.?code)")
 _ROW_NAME = re.compile(r"(?i)unnamed: 0|index|key|row|rowid|row ?names?|no\.?|#")
@@ -31,14 +36,11 @@ def guess_kind(name: str, parts: Sequence[pd.Series], missing: Sequence[Any]) ->
         return "image"
     if _POSTCODE_NAME.fullmatch(name):
         return "category"
-    named_id = _ID_NAME.fullmatch(name)
-    if named_id or _ROW_NAME.fullmatch(name):
-        share = parts[0].nunique() / len(parts[0])
-        measured = (found := cells.plain_numbers(parts[0], ".")) is not None and np.any(found % 1 > 0)
-        if share > 0.5 if named_id else share == 1 and not measured:
-            return "id"
-        if named_id:
-            return "category"
+    if _ID_NAME.fullmatch(name):
+        # Ids that mostly recur name groups, such as shops.
+        return "id" if parts[0].nunique() > len(parts[0]) / 2 else "category"
+    if _ROW_NAME.fullmatch(name) and parts[0].nunique() == len(parts[0]) and not _has_fractions(parts[0]):
+        return "id"
     if isinstance(parts[0].dtype, pd.CategoricalDtype) or parts[0].dtype.kind == "b":
         return "category"
     if parts[0].dtype.kind == "M":
@@ -47,7 +49,14 @@ def guess_kind(name: str, parts: Sequence[pd.Series], missing: Sequence[Any]) ->
         return "duration"
     samples = list(map(_sample, parts))
     if all(_is_plain(sample) for sample in samples):
-        return "id" if _counts_rows(parts[0]) else "category" if _are_codes(parts) else "number"
+        if _counts_rows(parts[0]):
+            return "id"
+        return "category" if _are_codes(parts) else "number"
+    return _kind_of_written(name, parts, samples, missing)
+
+
+def _kind_of_written(name: str, parts: Sequence[pd.Series], samples: list[pd.Series], missing: Sequence[Any]) -> str:
+    """`guess_kind` where neither the name nor the type tells, and some cells are no plain numbers."""
     values = _present(samples, missing)
     values = values if len(values) > 2 * FEW else _present(parts, missing)
     counts = values.value_counts()
@@ -55,17 +64,18 @@ def guess_kind(name: str, parts: Sequence[pd.Series], missing: Sequence[Any]) ->
     coded = len(numeric) <= FEW and all(cells.position(value) is not None for value in numeric.index)
     if len(numeric) == len(counts) or (numeric.sum() >= MOSTLY * len(values) and not coded):
         return "number"
-    spread_out = values[:: 1 + len(values) // 30]
+    spread_out = evenly_spaced(values, SAMPLE_TIMES)
     if times.are_dates(spread_out).mean() >= MOSTLY:
         return "date"
     if np.mean([times.seconds(value) is not None for value in spread_out]) >= MOSTLY:
         return "duration"
-    for part in parts if len(parts) > 1 else ():
+    if len(parts) > 1:
         # Where one file plainly has numbers or dates, another's cells are mistakes too, which must not pass in silence.
-        if part.nunique() > FEW and (kind := guess_kind(name, [part], missing)) in ("number", "date"):
-            return kind
-    words = np.mean([len(re.findall(r"[\u3040-\u9fff]|\S*\w\S*", value)) for value in counts.index])
-    if words >= 3 and len(counts) > min(MAX_PHRASES, max(FEW, len(values) / 2)):
+        for part in parts:
+            if part.nunique() > FEW and (kind := guess_kind(name, [part], missing)) in ("number", "date"):
+                return kind
+    words = np.mean([len(_WORD.findall(value)) for value in counts.index])
+    if words >= 3 and _too_varied_for_categories(values):
         return "text"
     source = _present(parts[:1], missing)
     if len(source) > FEW and source.nunique() > MOSTLY * len(source):
@@ -79,7 +89,7 @@ def is_lone_text(name: str, column: pd.Series) -> bool:
         return False
     values = _present([_sample(column)], ())
     has_phrases = values.str.contains(r"\w\W+\w").any() or values.str.isalpha().all()
-    return bool(values.nunique() > min(MAX_PHRASES, max(FEW, len(values) / 2)) and has_phrases)
+    return bool(_too_varied_for_categories(values) and has_phrases)
 
 
 def unusable(source: pd.Series, others: Sequence[pd.Series]) -> str | None:
@@ -109,6 +119,15 @@ def _present(parts: Sequence[pd.Series], missing: Sequence[Any]) -> pd.Series:
     return pd.Series(np.concatenate([cells.keys(part, missing) for part in parts]), dtype=object).dropna()
 
 
+def _too_varied_for_categories(values: pd.Series) -> bool:
+    return values.nunique() > min(MAX_PHRASES, max(FEW, len(values) / 2))
+
+
+def _has_fractions(column: pd.Series) -> bool:
+    values = cells.plain_numbers(column, ".")
+    return values is not None and bool(np.any(values % 1 > 0))
+
+
 def _is_plain(sample: pd.Series) -> bool:
     """Every cell is a number, and some are there."""
     values = cells.plain_numbers(sample, ".")
@@ -126,8 +145,7 @@ def _are_codes(parts: Sequence[pd.Series]) -> bool:
 
 
 def _sample(column: pd.Series) -> pd.Series:
-    """Rows from all over the file, as it is often sorted."""
-    return column.iloc[:: 1 + len(column) // SAMPLE_ROWS]
+    return evenly_spaced(column, SAMPLE_ROWS)
 
 
 def _counts_rows(column: pd.Series) -> bool:

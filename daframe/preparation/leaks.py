@@ -79,7 +79,7 @@ def find_leaks(samples: Samples, excluded: Collection[str]) -> dict[str, Leak]:
     """The leaking columns.
 
     An honestly strong column agrees with what the weaker columns say about the label in both domains, and a leak only
-    in the source. A copy of the label or an unfilled field that the target can't convict is still suspect.
+    in the source. A copy of the label or an unfilled field that the target can't expose is still suspect.
     """
     if samples.y is None or len(samples.y) < 2 * MIN_ROWS:
         return {}

@@ -88,7 +88,9 @@ class Measurements:
             if name in self.repairs:
                 columns[index] = self.repairs[name].apply(columns[index], domain)
         matrix = np.zeros((len(rows), len(columns) + spare))
-        for start in range(0, len(rows) if columns else 0, BLOCK_ROWS):
+        if not columns:
+            return matrix
+        for start in range(0, len(rows), BLOCK_ROWS):
             span = slice(start, start + BLOCK_ROWS)
             block = np.array([column[span] for column in columns], dtype=np.float64)
             block -= self.mean[:, None]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from daframe.arrays import Array
-from daframe.preparation.samples import MIN_ROWS, Values
+from daframe.preparation.samples import MIN_ROWS, ColumnValues
 
 _NINES = [10**digits - last for digits in range(2, 10) for last in (1, 2, 3)] + [99.9, 99.99, 999.9, 999.99, 9999.9]
 _INTEGER_LIMITS = [-(2**15), 2**15 - 1, 2**16 - 1, -(2**31), 2**31 - 1, 2**32 - 1]
@@ -11,9 +11,9 @@ _INTEGER_LIMITS = [-(2**15), 2**15 - 1, 2**16 - 1, -(2**31), 2**31 - 1, 2**32 - 
 CODES = np.array([*_NINES, *(-code for code in _NINES), -9, -888, -8888, 888, 8888, *_INTEGER_LIMITS], dtype=float)
 #: So do values from this size on, such as the 1e20, 9.97e36 and −3.4e38 with which scientific formats fill gaps.
 FILL_VALUE = 1e20
-DATE_CODES = np.array(["0001-01-01", "1899-12-30", "1900-01-01", "1970-01-01", "9999-12-31"], "datetime64[D]").astype(
-    float
-)
+#: The first and last dates of common programs, as days since 1970.
+_DATE_LIMITS = ["0001-01-01", "1899-12-30", "1900-01-01", "1970-01-01", "9999-12-31"]
+DATE_CODES = np.array(_DATE_LIMITS, "datetime64[D]").astype(float)
 #: A column with this many distinct values is a measurement, not a list of codes.
 MANY_VALUES = 10
 #: Fewer rows with −1 or 0 than this are taken at their word.
@@ -52,11 +52,11 @@ def _lowest_is_code(distinct: Array, counts: Array) -> bool:
     if distinct[0] != 0 or len(distinct) < 2 * MANY_VALUES:
         return False
     # Amounts with honest zeros come close to zero; a blood pressure clusters far from it.
-    rest = Values(np.repeat(distinct[1:], counts[1:]))
+    rest = ColumnValues(np.repeat(distinct[1:], counts[1:]))
     return rest.median > 1.5 * rest.spread and distinct[1] > rest.median / 4
 
 
-def may_have_wild_cells(sample: Values, low: float, high: float) -> bool:
+def may_have_wild_cells(sample: ColumnValues, low: float, high: float) -> bool:
     """A quick test, from a sample and the extremes of the whole column."""
     distances = _distances(sample.present, sample.median)
     if len(distances) < MIN_ROWS:

@@ -24,7 +24,7 @@ TWINS = 0.8
 EVEN = 0.05
 
 
-class Values:
+class ColumnValues:
     """One column in one domain: `rows` in the file's order with NaN for gaps, and those `present`, sorted."""
 
     def __init__(self, rows: Array) -> None:
@@ -57,7 +57,7 @@ class Values:
 
     @cached_property
     def n_distinct(self) -> int:
-        return int(np.count_nonzero(np.diff(self.present))) + bool(len(self))
+        return 1 + int(np.count_nonzero(np.diff(self.present))) if len(self) else 0
 
     @property
     def is_whole(self) -> bool:
@@ -96,8 +96,8 @@ class Samples:
         source_rows, target_rows = (sample_indices(len(rows), SAMPLE_ROWS, 0) for rows in (source, target))
         self.y = None if y is None else y[source_rows]
         self.kinds = {name: kind for name, kind in kinds.items() if kind in (*MEASURED, "category")}
-        self.source: dict[str, Values] = {}
-        self.target: dict[str, Values] = {}
+        self.source: dict[str, ColumnValues] = {}
+        self.target: dict[str, ColumnValues] = {}
         for name, kind in self.kinds.items():
             if kind == "category":
                 categories = Categories(source[name], 0)
@@ -107,7 +107,7 @@ class Samples:
                 )
             else:
                 own, other = as_numbers(source[name])[source_rows], as_numbers(target[name])[target_rows]
-            self.source[name], self.target[name] = Values(own.astype(float)), Values(other.astype(float))
+            self.source[name], self.target[name] = ColumnValues(own.astype(float)), ColumnValues(other.astype(float))
 
     @property
     def measured(self) -> list[str]:
@@ -134,7 +134,7 @@ class Samples:
         flags = (values.rows == values.present[0] for values in self.source.values() if values.n_distinct == 2)
         return any(np.array_equal(flag, rows) or np.array_equal(~flag, rows) for flag in flags)
 
-    def _matrix(self, domain: dict[str, Values], excluded: Collection[str]) -> Array:
+    def _matrix(self, domain: dict[str, ColumnValues], excluded: Collection[str]) -> Array:
         blocks = [np.empty((len(next(iter(domain.values())).rows), 0))]
         for name, kind in self.kinds.items():
             if name not in excluded:
@@ -156,7 +156,7 @@ class Correlations:
     #: A correlation counts if it is this large, and this many standard errors from zero.
     LEAST, STANDARD_ERRORS = 0.15, 4
 
-    def __init__(self, source: Values, target: Values, others: Others) -> None:
+    def __init__(self, source: ColumnValues, target: ColumnValues, others: Others) -> None:
         own = standardised(source.trimmed()) @ others.source / len(source.rows)
         other = standardised(target.trimmed()) @ others.target / len(target.rows)
         clear = np.abs(own) > max(self.LEAST, self.STANDARD_ERRORS / np.sqrt(len(source)))

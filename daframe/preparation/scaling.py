@@ -26,6 +26,14 @@ SCALINGS = {
 }
 #: Fewer columns than this are separate measurements, not the bins or pixels of one.
 WIDE = 64
+#: A column with this share of the sum of all values has a unit of its own, like an income among indicators.
+DOMINANT = 0.1
+#: The share of cells that aren't zero is below these in word counts, in histograms and in pixels on a plain background.
+WORDS_DENSITY, HISTOGRAM_DENSITY, PIXEL_DENSITY = 0.1, 0.7, 0.9
+#: Most pixels reach this share of the greatest value in some image.
+SATURATED = 0.9
+#: No bin of a histogram has this many times the median count.
+HISTOGRAM_RANGE = 1000
 
 
 def check_scaling(scaling: str) -> None:
@@ -39,15 +47,17 @@ def suitable_scaling(X: Matrix) -> str:
     values = X.data if is_sparse else X[X != 0]
     if X.shape[1] < WIDE or not values.size or values.min() < 0:
         return "standard"
-    # Scaling by rows suits columns of one unit. One that outweighs the rest, like income among dummies, has its own.
-    if X.sum(axis=0).max() > 0.1 * values.sum():
+    # Scaling by rows suits only columns of one unit.
+    if X.sum(axis=0).max() > DOMINANT * values.sum():
         return "standard"
     whole, density = not (values % 1).any(), values.size / np.prod(X.shape)
-    if density < 0.1:
+    if density < WORDS_DENSITY:
         return "tfidf" if whole else "unit_rows"
-    if density < 0.9 and np.median(dense(X.max(axis=0))) > 0.9 * values.max():
+    if density < PIXEL_DENSITY and np.median(dense(X.max(axis=0))) > SATURATED * values.max():
         return "unit_rows"
-    return "histograms" if whole and density < 0.7 and values.max() < 1000 * np.median(values) else "standard"
+    if whole and density < HISTOGRAM_DENSITY and values.max() < HISTOGRAM_RANGE * np.median(values):
+        return "histograms"
+    return "standard"
 
 
 @stored("scaler")

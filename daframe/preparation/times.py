@@ -71,7 +71,9 @@ def seconds(cell: Any) -> float | None:
     written = plain(cell)
     if found := _CLOCK.fullmatch(written):
         sign, hours, minutes, rest, half = found.groups()
-        hour = int(hours) if half is None else int(hours) % 12 + 12 * (half.lower() == "p")
+        hour = int(hours)
+        if half is not None:
+            hour = hour % 12 + (12 if half.lower() == "p" else 0)
         value = 3600 * hour + 60 * int(minutes) + float((rest or "0").replace(",", "."))
         return -value if sign else value
     if _DURATION.fullmatch(written):

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from daframe.arrays import Array
-from daframe.preparation.samples import MIN_ROWS, Correlations, Others, Samples, Values
+from daframe.preparation.samples import MIN_ROWS, ColumnValues, Correlations, Others, Samples
 
 Conversion = tuple[float, float]
 
@@ -26,6 +26,8 @@ SPREAD_TOLERANCE, CORRELATION_TOLERANCE = 1.25, 0.3
 LENIENCE = 6
 #: The share of a column's move that the other columns follow if the population moved.
 FOLLOWED = 0.25
+#: A column is often zero if it is so in this share of the rows.
+OFTEN_ZERO = 0.1
 MIN_DISTINCT = 5
 _LEVELS = np.linspace(0.05, 0.95, 19)
 
@@ -47,7 +49,7 @@ def find_conversions(samples: Samples, excluded: Collection[str]) -> dict[str, C
     return found
 
 
-def _is_suspect(source: Values, target: Values) -> bool:
+def _is_suspect(source: ColumnValues, target: ColumnValues) -> bool:
     """The two differ so much in place or in spread that units may be the cause."""
     source, target = _without_zeros(source, target)
     if not (_has_shape(source) and _has_shape(target)):
@@ -61,17 +63,17 @@ def _is_suspect(source: Values, target: Values) -> bool:
     )
 
 
-def _has_shape(values: Values) -> bool:
+def _has_shape(values: ColumnValues) -> bool:
     return len(values) >= MIN_ROWS and values.n_distinct >= MIN_DISTINCT and values.spread > 0
 
 
-def _is_like_a_class(source: Values, target: Values, y: Array | None) -> bool:
+def _is_like_a_class(source: ColumnValues, target: ColumnValues, y: Array | None) -> bool:
     """A target that mostly has one class may be far from the source as a whole, in the same units."""
-    classes = [] if y is None else [Values(source.rows[y == label]) for label in np.unique(y)]
+    classes = [] if y is None else [ColumnValues(source.rows[y == label]) for label in np.unique(y)]
     return any(all(map(_has_shape, _without_zeros(own, target))) and not _is_suspect(own, target) for own in classes)
 
 
-def _conversion(source: Values, target: Values, others: Others) -> Conversion | None:
+def _conversion(source: ColumnValues, target: ColumnValues, others: Others) -> Conversion | None:
     """Other units keep a column's shape and its correlations, and move no other column.
 
     A population that moved, or was split by the column, changes at least one of these.
@@ -101,22 +103,22 @@ def _conversion(source: Values, target: Values, others: Others) -> Conversion | 
     return _matching_conversion(source, target) if is_converted else None
 
 
-def _without_zeros(source: Values, target: Values) -> tuple[Values, Values]:
+def _without_zeros(source: ColumnValues, target: ColumnValues) -> tuple[ColumnValues, ColumnValues]:
     """Where both are often zero, as amounts are in any unit, the other values tell the units."""
-    if all(len(own) and np.mean(own.present == 0) > 0.1 for own in (source, target)):
-        return Values(source.present[source.present != 0]), Values(target.present[target.present != 0])
+    if all(len(own) and np.mean(own.present == 0) > OFTEN_ZERO for own in (source, target)):
+        return ColumnValues(source.present[source.present != 0]), ColumnValues(target.present[target.present != 0])
     return source, target
 
 
-def _ratio(source: Values, target: Values) -> float:
+def _ratio(source: ColumnValues, target: ColumnValues) -> float:
     return max(source.spread / target.spread, target.spread / source.spread)
 
 
-def _noise(source: Values, target: Values) -> float:
+def _noise(source: ColumnValues, target: ColumnValues) -> float:
     return float(1 / np.sqrt(min(len(source), len(target))))
 
 
-def have_one_shape(source: Values, target: Values, tolerance: float = SHAPE_TOLERANCE) -> bool:
+def have_one_shape(source: ColumnValues, target: ColumnValues, tolerance: float = SHAPE_TOLERANCE) -> bool:
     """By the root mean square difference of the standardised quantiles."""
     if not source.spread or not target.spread:
         return False
@@ -124,7 +126,7 @@ def have_one_shape(source: Values, target: Values, tolerance: float = SHAPE_TOLE
     return bool(np.sqrt(np.mean((own - other) ** 2)) < tolerance + _noise(source, target))
 
 
-def _common_conversion(source: Values, target: Values, noise: float) -> Conversion | None:
+def _common_conversion(source: ColumnValues, target: ColumnValues, noise: float) -> Conversion | None:
     """The one that fits best, if any fits. Unlike a match of medians, it keeps a real shift between the domains."""
     factors, shifts = CONVERSIONS.T
     median_errors = (
@@ -138,7 +140,7 @@ def _common_conversion(source: Values, target: Values, noise: float) -> Conversi
     return (float(factors[best]), float(shifts[best])) if errors[best] < 1 else None
 
 
-def _matching_conversion(source: Values, target: Values) -> Conversion:
+def _matching_conversion(source: ColumnValues, target: ColumnValues) -> Conversion:
     """The conversion that gives the target's quantiles the mean and the deviation of the source's."""
     own, other = source.quantile(_LEVELS), target.quantile(_LEVELS)
     factor = own.std() / other.std()

@@ -21,7 +21,7 @@ LEAST_PROBABILITY = 0.005
 
 
 @dataclass(frozen=True)
-class Posterior:
+class Correction:
     """The most probable correction under one prior, and that prior's log marginal likelihood."""
 
     slope: float
@@ -65,13 +65,13 @@ class FewLabels(Refiner):
         features = np.column_stack([np.ones(len(rows)), nystroem(rows)])
         logs = np.log(target.probabilities[target.labelled] + LEAST_PROBABILITY)
         indicators = np.eye(len(target.shares))[target.y_labelled]
-        posteriors = [
-            self._posterior(features, np.append(offset, np.full(len(nystroem.centres), local)), logs, indicators)
+        corrections = [
+            self._correction(features, np.append(offset, np.full(len(nystroem.centres), local)), logs, indicators)
             for offset, local in product(np.ravel(self.offset), np.ravel(self.local))
         ]
-        weights = softmax([each.log_evidence for each in posteriors])
-        coef = np.tensordot(weights, np.array([each.coef for each in posteriors]), 1)
-        self.slope_, self.offsets_ = float(weights @ [each.slope for each in posteriors]), coef[0]
+        weights = softmax([each.log_evidence for each in corrections])
+        coef = np.tensordot(weights, np.array([each.coef for each in corrections]), 1)
+        self.slope_, self.offsets_ = float(weights @ [each.slope for each in corrections]), coef[0]
         self.centres_, self.coef_ = nystroem.centres, nystroem.dual(coef[1:])
         return True
 
@@ -81,7 +81,7 @@ class FewLabels(Refiner):
             scores[rows] += gaussian(sphere(X[rows]), self.centres_, GAMMA) @ self.coef_
         return softmax(scores, axis=1)
 
-    def _posterior(self, features: Array, deviations: Array, logs: Array, indicators: Array) -> Posterior:
+    def _correction(self, features: Array, deviations: Array, logs: Array, indicators: Array) -> Correction:
         """The parameters are sought in units of their prior `deviations`, with the slope first."""
         features, n_classes = features * deviations, indicators.shape[1]
 
@@ -101,4 +101,4 @@ class FewLabels(Refiner):
         hessian = np.eye(features.shape[1]) + (features.T * curvature) @ features
         log_evidence = -found.fun - (n_classes - 1) * np.linalg.slogdet(hessian)[1] / 2
         coef = deviations[:, None] * found.x[1:].reshape(-1, n_classes)
-        return Posterior(1 + self.slope * found.x[0], coef, log_evidence)
+        return Correction(1 + self.slope * found.x[0], coef, log_evidence)

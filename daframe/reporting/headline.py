@@ -61,7 +61,9 @@ def title(result: Result) -> str:
 
 
 def _file_names(paths: object) -> str:
-    listed = paths if isinstance(paths, list) else [] if paths is None else [paths]
+    if paths is None:
+        return ""
+    listed = paths if isinstance(paths, list) else [paths]
     return " + ".join(PurePath(str(path)).name for path in listed)
 
 

@@ -1,6 +1,7 @@
 """The figures of one run, each drawn from the Result's tables."""
 
 from collections.abc import Iterator
+from math import ceil
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +15,6 @@ from daframe.reporting.numbering import column_label
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-WIDTH = 8.4
 #: In inches. The labels of a figure this wide stay legible on a phone.
 NARROW = 5.4
 _ABOVE = {"frameon": False, "fontsize": 8, "ncols": 2, "loc": "lower center", "bbox_to_anchor": (0.46, 1)}
@@ -45,7 +45,7 @@ def domains(result: Result) -> "Figure":
     for axes, (domain, heading) in zip(panels, titles.items(), strict=True):
         if grid is not None:
             _regions(axes, grid)
-        other, own = (points[points["domain"] == name] for name in sorted(titles, key=lambda name: name == domain))
+        own, other = points[points["domain"] == domain], points[~points["domain"].isin([domain, "landmark"])]
         axes.scatter(other["x"], other["y"], s=3, color="#B8BEC6", linewidths=0)
         axes.scatter(own["x"], own["y"], s=8, color=[colour(k) for k in own["class"]], linewidths=0)
         axes.update_datalim(extent[["x", "y"]].to_numpy())
@@ -55,14 +55,10 @@ def domains(result: Result) -> "Figure":
     marks = points[points["domain"] == "landmark"]
     panels[0].set_ylabel(plain(result.texts["projection/y"]))
     panels[1].tick_params(labelleft=False)
-    for k, name in enumerate(classes if len(classes) <= len(COLOURS) else ()):
-        panels[1].scatter(
-            [],
-            [],
-            s=20,
-            color=colour(k),
-            label=plain(f"class {name}" if name.isdecimal() else name, 24 if len(classes) < 4 else 12),
-        )
+    if len(classes) <= len(COLOURS):  # More classes share colours, which a legend can't explain.
+        for k, name in enumerate(classes):
+            label = plain(f"class {name}" if name.isdecimal() else name, 24 if len(classes) < 4 else 12)
+            panels[1].scatter([], [], s=20, color=colour(k), label=label)
     panels[1].scatter([], [], s=10, color="#B8BEC6", label="other domain")
     if len(marks):
         panels[1].scatter(marks["x"], marks["y"], s=45, facecolors="none", edgecolors="black", label="landmark")
@@ -82,7 +78,7 @@ def columns(result: Result) -> "Figure":
     """Both domains' distributions of the columns that shifted most."""
     shown = list(result.tables["shift_histograms"].groupby("column", sort=False))
     across = min(2, len(shown))
-    down = -(-len(shown) // across)
+    down = ceil(len(shown) / across)
     height = 1.6 * down + 0.55
     edges = {"left": 0.06, "right": 0.98, "bottom": 0.6 / height, "top": 1 - 0.6 / height}
     figure, panels = fixed_panels(down, across, (NARROW, height), hspace=0.9, wspace=0.12, **edges)
@@ -111,7 +107,7 @@ def _histogram(axes: Any, bins: pd.DataFrame) -> None:
 
 
 def _single() -> tuple["Figure", Any]:
-    figure, (axes,) = fixed_panels(1, 1, (WIDTH / 2, 3.2), left=0.16, right=0.97, bottom=0.16, top=0.86)
+    figure, (axes,) = fixed_panels(1, 1, (4.2, 3.2), left=0.16, right=0.97, bottom=0.16, top=0.86)
     return figure, axes
 
 

@@ -1,14 +1,14 @@
 """The learned bilinear similarity."""
 
-from numbers import Real
 from typing import ClassVar, Self
 
 import numpy as np
 from scipy.optimize import minimize
 
 from daframe.arrays import Array, Matrix, varying_columns
-from daframe.errors import DaframeError, SolverError
+from daframe.errors import SolverError
 from daframe.registry import register
+from daframe.settings import require_number
 from daframe.similarities.base import Similarity
 from daframe.similarities.products import ball_factors, radius_of
 from daframe.task import Task
@@ -17,7 +17,8 @@ from daframe.task import Task
 NO_MEAN = 1e-12
 #: The duality gap aimed at, and the largest accepted when the rounds run out. The objective is at most 1.
 GAP, MAX_GAP = 1e-5, 1e-3
-MAX_ROUNDS = 30
+#: The multipliers' step in each round. It stops growing before the inner problem becomes ill-conditioned.
+STEPS = np.minimum(3.0 ** np.arange(30), 1e3)
 
 
 @register("similarity", "bilinear")
@@ -50,9 +51,9 @@ class Bilinear(Similarity):
         self.beta = beta
 
     def fit(self, task: Task, landmarks: Matrix) -> Self:
-        for name, value in ("beta", self.beta), ("margin", 1 if self.margin is None else self.margin):
-            if not (isinstance(value, Real) and 0 < float(value) < np.inf):
-                raise DaframeError(f"similarity.{name} must be a positive number, not {value!r}.")
+        require_number("similarity.beta", self.beta)
+        if self.margin is not None:
+            require_number("similarity.margin", self.margin)
         varying = varying_columns(task.X, task.X_target)
         self.columns_ = None if varying.all() else varying
         X = self.used(task.X)
@@ -99,24 +100,25 @@ def _svm_in_ball(X: Matrix, factors: Array, costs: Array, beta: float) -> Array:
     # One multiplier for each row's hinge, and a last one for the ball.
     limits, weights = np.r_[np.ones(len(costs)), np.inf], np.r_[costs, 1]
 
-    def updated(u: Array) -> tuple[Array, Array]:
-        excess = np.r_[1 - factors * (X @ u), u @ u - 1]
-        return excess, np.clip(multipliers + step * excess, 0, limits)
+    def excesses(u: Array) -> Array:
+        return np.r_[1 - factors * (X @ u), u @ u - 1]
 
-    def lagrangian(u: Array) -> tuple[float, Array]:
-        excess, new = updated(u)
+    def lagrangian(u: Array, multipliers: Array, step: float) -> tuple[float, Array]:
+        excess = excesses(u)
+        new = np.clip(multipliers + step * excess, 0, limits)
         value = weights @ (new * excess - (new - multipliers) ** 2 / (2 * step)) + beta * u @ u
         return value, 2 * (beta + new[-1]) * u - X.T @ (new[:-1] * costs * factors)
 
     u, multipliers = np.zeros(X.shape[1]), np.zeros(len(limits))
-    for step in np.minimum(3.0 ** np.arange(MAX_ROUNDS), 1e3):  # noqa: B007 (the closures read it)
-        u = minimize(lagrangian, u, jac=True, method="L-BFGS-B", options={"ftol": 0, "gtol": 1e-7, "maxiter": 500}).x
-        multipliers = updated(u)[1]
+    options = {"ftol": 0, "gtol": 1e-7, "maxiter": 500}
+    for step in STEPS:
+        u = minimize(lagrangian, u, (multipliers, step), jac=True, method="L-BFGS-B", options=options).x
+        multipliers = np.clip(multipliers + step * excesses(u), 0, limits)
         u /= max(1, np.linalg.norm(u))
         pull = np.linalg.norm(X.T @ (multipliers[:-1] * costs * factors))
         length = min(1, pull / (2 * beta))
         dual = costs @ multipliers[:-1] - length * (pull - beta * length)
-        gap = costs @ np.maximum(updated(u)[0][:-1], 0) + beta * u @ u - dual
+        gap = costs @ np.maximum(excesses(u)[:-1], 0) + beta * u @ u - dual
         if gap <= GAP:
             break
     if not gap <= MAX_GAP:

@@ -47,7 +47,8 @@ class Decaying(Similarity):
 
     def __call__(self, X: Matrix, landmarks: Matrix) -> Matrix:
         values = self.distances(X, landmarks)
-        values *= -1 / (self.width_ if hasattr(self, "width_") else self._given()[0]) ** self.power
+        width = self.width_ if hasattr(self, "width_") else self._given()[0]
+        values *= -1 / width**self.power
         return np.exp(values, out=values)
 
     def fit(self, task: Task, landmarks: Matrix) -> Self:

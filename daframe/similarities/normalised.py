@@ -55,9 +55,10 @@ class Normalised(Similarity):
     def fit(self, task: Task, landmarks: Matrix) -> Self:
         self.base_: Similarity = clone(self.unwrapped()).fit(task, landmarks)
         moments = StandardScaler()
-        for X in (task.X, task.X_target):
-            for rows in () if X is None else chunks(X.shape[0], landmarks.shape[0]):
-                moments.partial_fit(dense(self.base_(X[rows], landmarks)))  # type: ignore[index]
+        domains = [X for X in (task.X, task.X_target) if X is not None]
+        for X in domains:
+            for rows in chunks(X.shape[0], landmarks.shape[0]):
+                moments.partial_fit(dense(self.base_(X[rows], landmarks)))
         count = np.max(moments.n_samples_seen_)
         deviation = np.sqrt(moments.var_ * count / max(count - 1, 1))
         self.mean_: Array = moments.mean_

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from daframe.arrays import Array
+from daframe.arrays import Array, evenly_spaced
 from daframe.errors import SolverError
 from daframe.registry import register
 from daframe.solvers.base import Solution, Solver
@@ -11,6 +11,10 @@ from daframe.solvers.problems import Constrained, Penalised, Problem, WorstMargi
 
 #: The share of entries that matter below which sparse factorisations beat dense ones.
 SPARSE = 0.11
+#: That share is estimated from this many rows, and an entry up to this size doesn't matter.
+SAMPLE_ROWS, NEGLIGIBLE = 12, 1e-9
+#: Past this many rows a landmark, sampling the rows gains more than sparsity does.
+TALL = 5
 
 
 @register("solver", "auto")
@@ -36,5 +40,5 @@ class Auto(Solver):
 def _sparse(features: Array) -> bool:
     """Whether a matrix is like a narrow Gaussian's: mostly zeros, and not so tall that sampling its rows is better."""
     n, m = features.shape
-    sample = features[:: 1 + n // 12]
-    return bool(n <= 5 * m and np.count_nonzero(np.abs(sample) > 1e-9) < SPARSE * sample.size)
+    sample = evenly_spaced(features, SAMPLE_ROWS)
+    return bool(n <= TALL * m and np.count_nonzero(np.abs(sample) > NEGLIGIBLE) < SPARSE * sample.size)

@@ -74,11 +74,9 @@ def goodness(margins: ArrayLike, gamma: float, form: str = "hinge", weights: Arr
     if form not in ("hinge", "01"):
         raise unknown("form of goodness", form, ("hinge", "01"))
     losses = hinge(margins, gamma)
-    return float(
-        np.average(
-            losses if form == "hinge" else losses > 0, weights=np.asarray(weights) if weights is not None else None
-        )
-    )
+    if form == "01":
+        losses = losses > 0
+    return float(np.average(losses, weights=None if weights is None else np.asarray(weights)))
 
 
 def goodness_curve(margins: ArrayLike, form: str = "hinge", gammas: Array = GAMMAS) -> Array:
@@ -115,7 +113,9 @@ def landmark_distribution(coef: Array) -> tuple[Array, Array, float]:
         The γ at which l_γ is the classifier's hinge loss. For α = 0 it is infinite: every loss is 1.
     """
     norm, labels = float(np.abs(coef).sum()), np.where(coef < 0, -1, 1)
-    return (np.abs(coef) / norm, labels, 1 / norm) if norm else (np.ones(len(coef)) / max(1, len(coef)), labels, np.inf)
+    if not norm:
+        return np.ones(len(coef)) / max(1, len(coef)), labels, np.inf
+    return np.abs(coef) / norm, labels, 1 / norm
 
 
 def landmark_count_01(gamma: float, tau: float, delta: float) -> int:

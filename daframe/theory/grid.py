@@ -43,7 +43,9 @@ class Quadrature:
         """
         masses = np.exp(log_masses)
         parts = (masses * values).sum(axis=1)
-        coarse = 4 * np.bincount(np.floor(self.points / self.step).astype(int) % 2 @ [1, 2], parts, minlength=4)
+        # Every second cell along both axes makes a coarser lattice, and there are four of those.
+        is_odd = np.floor(self.points / self.step).astype(int) % 2
+        coarse = 4 * np.bincount(is_odd[:, 0] + 2 * is_odd[:, 1], parts, minlength=4)
         outside = max(1 - masses.sum(), np.exp(-DEPTH))
         return float(parts.sum()), float(np.abs(coarse - parts.sum()).max() + outside * largest)
 

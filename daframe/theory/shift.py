@@ -53,7 +53,9 @@ def shift_from_ratio(log_ratio: Array, active: Array | None = None, log_masses: 
     """
     if log_masses is None:
         log_masses = np.full(log_ratio.shape, -np.log(log_ratio.size))
-    counted = (log_ratio > 0) & (True if active is None else active)
+    counted = log_ratio > 0
+    if active is not None:
+        counted = counted & active
     if not counted.any():
         return Shift(0.0, -np.inf)
     log_ratio, log_masses = log_ratio[counted], log_masses[counted]

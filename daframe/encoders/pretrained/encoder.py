@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 from importlib.util import find_spec
-from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,6 +21,7 @@ from daframe.encoders.pretrained.pictures import ImageNetwork
 from daframe.encoders.pretrained.texts import TextNetwork
 from daframe.errors import DaframeError, unknown
 from daframe.registry import register
+from daframe.settings import require_count
 
 #: The default models, each at a fixed commit, so that results don't change when its publisher changes it.
 DEFAULTS = {
@@ -98,14 +98,13 @@ class Pretrained(Encoder):
         example = "" if kind == "text" else next(filter(open_image, values), None)
         if example is None:
             raise DaframeError("None of the images can be read.")
-        name = str(self.model or ("image" if kind == "image" else "english" if is_english(values) else "multilingual"))
-        name, pinned = DEFAULTS.get(name, (name, dict(DEFAULTS.values()).get(name)))
+        name, pinned = _with_revision(str(self.model or _default_for(values, kind)))
         files = _files(name, str(self.revision) if self.revision else pinned)
         self.kind_, self.model_, self.revision_ = kind, files.name, files.revision
         self.fingerprint_ = files.fingerprint()
         is_e5 = "e5" in re.split(r"[\W_]", Path(files.name).name.lower())
         self.prefix_ = ("query: " if is_e5 else "") if self.prefix is None else str(self.prefix)
-        self.width_ = 0
+        self.width_ = 0  # `transform` reads it, but needs it only where no value can be read.
         self.width_ = self.transform([example]).shape[1]
         return self
 
@@ -131,9 +130,8 @@ class Pretrained(Encoder):
     def _check_settings(self) -> None:
         if self.precision not in PRECISIONS:
             raise unknown("value of encoder.precision:", self.precision, PRECISIONS)
-        for key in ("window", "max_windows"):
-            if not isinstance(value := getattr(self, key), Integral) or value < 1:
-                raise DaframeError(f"encoder.{key} must be a whole number from 1 up, not {value!r}.")
+        require_count("encoder.window", self.window)
+        require_count("encoder.max_windows", self.max_windows)
 
     def _same_files(self) -> ModelFiles:
         """The files of the fit, from where they were then or from one of the folders in DAFRAME_ENCODER_PATH."""
@@ -147,6 +145,20 @@ class Pretrained(Encoder):
         if files.fingerprint() != self.fingerprint_:
             raise DaframeError(f"The weights or settings in {files.folder} are not the model's own. {advice}")
         return files
+
+
+def _default_for(values: Values, kind: str) -> str:
+    if kind == "image":
+        return "image"
+    return "english" if is_english(values) else "multilingual"
+
+
+def _with_revision(name: str) -> tuple[str, str | None]:
+    """A model's full name and, for one of the defaults under either of its names, the fixed commit."""
+    for short_name, (full_name, revision) in DEFAULTS.items():
+        if name in (short_name, full_name):
+            return full_name, revision
+    return name, None
 
 
 def _files(name: str, revision: str | None) -> ModelFiles:

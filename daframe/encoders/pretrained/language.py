@@ -1,5 +1,6 @@
 """Whether a column of texts suits an English model."""
 
+from daframe.arrays import evenly_spaced
 from daframe.encoders.base import Values
 from daframe.encoders.words import split_words
 
@@ -32,7 +33,7 @@ def is_english(values: Values) -> bool:
     """False if many texts have more signs of another language, such as its letters, than English function words."""
     # Sorted, so that the answer doesn't depend on the order of the rows.
     texts = sorted(text[:SAMPLE_CHARACTERS] for text in values if text)
-    sample = texts[:: 1 + len(texts) // SAMPLE_TEXTS]
+    sample = evenly_spaced(texts, SAMPLE_TEXTS)
     return sum(map(_is_foreign, sample)) <= FOREIGN_SHARE * len(sample)
 
 

@@ -17,8 +17,10 @@ GPU_BATCH_FACTOR = 16
 def choose_device(device: str) -> Any:
     import torch
 
-    if device == "auto":
-        device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    if device == "auto" and torch.cuda.is_available():
+        device = "cuda"
+    elif device == "auto":
+        device = "mps" if torch.backends.mps.is_available() else "cpu"
     try:
         return torch.empty(0, device=device).device
     except (RuntimeError, AssertionError) as error:
@@ -67,7 +69,7 @@ def loading(files: ModelFiles, kind: str) -> Iterator[None]:
             logging.enable_progress_bar()
 
 
-def load_model(files: ModelFiles, kind: str, device: str, precision: str) -> Any:
+def load_network(files: ModelFiles, kind: str, device: str, precision: str) -> Any:
     """The part of the model that reads this kind of input, without any head."""
     from transformers import AutoModel
 

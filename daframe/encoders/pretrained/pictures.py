@@ -9,7 +9,7 @@ from daframe.arrays import Array
 from daframe.encoders.base import Values
 from daframe.encoders.images import open_image
 from daframe.encoders.pretrained.hub import ModelFiles
-from daframe.encoders.pretrained.network import GPU_BATCH_FACTOR, load_model, loading
+from daframe.encoders.pretrained.network import GPU_BATCH_FACTOR, load_network, loading
 from daframe.errors import DaframeError
 
 
@@ -27,7 +27,7 @@ class ImageNetwork:
                     f"{files.name} is no transformers model of images: it has no preprocessor_config.json with a size."
                 )
             self.size = _width_and_height(size)
-            self.model = load_model(files, "image", device, precision)
+            self.model = load_network(files, "image", device, precision)
         normalises = settings.get("do_normalize", True)
         self.mean = np.float32(settings.get("image_mean", 0.5) if normalises else 0)
         self.deviation = np.float32(settings.get("image_std", 0.5) if normalises else 1)

@@ -9,7 +9,7 @@ import numpy as np
 from daframe.arrays import Array
 from daframe.encoders.base import Values
 from daframe.encoders.pretrained.hub import ModelFiles
-from daframe.encoders.pretrained.network import GPU_BATCH_FACTOR, SAFELY, load_model, loading
+from daframe.encoders.pretrained.network import GPU_BATCH_FACTOR, SAFELY, load_network, loading
 from daframe.errors import DaframeError
 
 BATCH_TOKENS = 512
@@ -31,7 +31,7 @@ class TextNetwork:
 
         self.prefix, self.max_windows = prefix, max_windows
         with loading(files, "text"):
-            self.model = load_model(files, "text", device, precision)
+            self.model = load_network(files, "text", device, precision)
             self.tokenizer = AutoTokenizer.from_pretrained(files.folder, **SAFELY)
             pooling = files.settings("1_Pooling/config.json")
             trained_length = files.settings("sentence_bert_config.json").get("max_seq_length") or window
@@ -101,4 +101,7 @@ class TextNetwork:
         return [self._pool(states[row, : len(window)]) for row, window in enumerate(windows)]
 
     def _pool(self, states: Array) -> Array:
-        return states[0].copy() if self.first_token else states[-1].copy() if self.last_token else states.mean(axis=0)
+        if self.first_token or self.last_token:
+            # A view would keep the whole batch's states in memory.
+            return states[0 if self.first_token else -1].copy()
+        return states.mean(axis=0)

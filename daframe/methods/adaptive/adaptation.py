@@ -10,7 +10,7 @@ from daframe.aligners import Aligner
 from daframe.arrays import Array, chunks
 from daframe.methods.adaptive.embedded_task import EmbeddedTask
 from daframe.methods.adaptive.embedding import Embedding
-from daframe.methods.adaptive.poll import ROWS_TO_COMPARE, Poll, poll
+from daframe.methods.adaptive.poll import MAX_COMPARED_SOURCE_ROWS, Poll, poll
 from daframe.methods.adaptive.recipe import Recipe
 from daframe.methods.adaptive.vote import Views, Vote
 from daframe.refiners import Refiner, TargetSample
@@ -105,7 +105,7 @@ def adapt(task: EmbeddedTask, recipe: Recipe) -> Adaptation:
     ballots = found.vote.ballots(task.target)
     vote = _reweighted(found.vote, ballots, task.y_labelled)
     voted = vote.count(ballots)
-    source = task.source.at_most(ROWS_TO_COMPARE, task.seed)
+    source = task.source.at_most(MAX_COMPARED_SOURCE_ROWS, task.seed)
     sample = TargetSample(
         task.target.aligned(found.aligner),
         voted,

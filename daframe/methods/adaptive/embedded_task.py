@@ -58,7 +58,7 @@ class EmbeddedTask:
         # A class that only the labelled target rows have must be learnt from those.
         own_classes = np.unique(task.y)
         pooled = task if len(own_classes) == len(task.classes) else task.pooled()
-        teaching = np.flatnonzero((np.arange(len(pooled.y)) < len(task.y)) | ~np.isin(pooled.y, own_classes))
+        training_rows = np.flatnonzero((np.arange(len(pooled.y)) < len(task.y)) | ~np.isin(pooled.y, own_classes))
 
         columns = canonical.column_order(pooled.X, pooled.weights)
         whole, compared = pooled.X, columns
@@ -67,7 +67,7 @@ class EmbeddedTask:
         keys = canonical.row_keys(whole, compared)
         class_order = canonical.class_order(keys, pooled.y, pooled.weights)
         renumbered = np.argsort(class_order)
-        source = LabelledRows(teaching, renumbered[pooled.y[teaching]], pooled.weights[teaching])
+        source = LabelledRows(training_rows, renumbered[pooled.y[training_rows]], pooled.weights[training_rows])
         source = without_copies(source, whole, compared, keys)
 
         sample = source.at_most(ROWS_FOR_EMBEDDING, task.seed)

@@ -19,7 +19,7 @@ from daframe.samples import DomainPair, LabelledRows
 
 #: With fewer rows than this in a domain, nothing is inferred about a shift.
 MIN_ROWS = 10
-ROWS_TO_COMPARE = 4000
+MAX_COMPARED_SOURCE_ROWS = 4000
 #: An aligner with less of the vote than this is left out, which spares fitting and asking learners for it.
 LEAST_PART = 0.1
 #: From this R² up, a change of the class shares that explains the whole shift is corrected for in full.
@@ -59,7 +59,7 @@ class Poll:
 
 def poll(source: LabelledRows, task: EmbeddedTask, recipe: Recipe) -> Poll:
     """`source.X` holds indices into the task's labelled rows."""
-    compared = source.at_most(ROWS_TO_COMPARE, task.seed)
+    compared = source.at_most(MAX_COMPARED_SOURCE_ROWS, task.seed)
     compared = replace(compared, X=task.embedded[compared.X])
     pair = DomainPair(compared, task.target.embedded, task.seed, task.embedding.projects)
     comparable = min(len(pair.target), source.size) >= MIN_ROWS

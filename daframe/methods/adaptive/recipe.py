@@ -43,13 +43,13 @@ class Recipe:
         for name in ("hedging", "extrapolation"):
             if getattr(method, name) > 1:
                 raise DaframeError(f"{name} must be from 0 to 1, not {getattr(method, name)!r}.")
-        learners = [as_learner(spec) for spec in _listed(method.learners)]
+        learners = [as_learner(spec) for spec in _specs(method.learners)]
         if not learners:
             raise DaframeError("learners must name at least one learner, such as `logistic`.")
-        aligners = [clone(make("aligner", spec)) for spec in _listed(method.align, DEFAULT_ALIGNERS)]
+        aligners = [clone(make("aligner", spec)) for spec in _specs(method.align, DEFAULT_ALIGNERS)]
         if not any(isinstance(aligner, Identity) for aligner in aligners):
             aligners.insert(0, Identity())
-        refiners = [*_listed(method.few_labels, DEFAULT_FEW_LABELS), *_listed(method.propagate, DEFAULT_PROPAGATION)]
+        refiners = [*_specs(method.few_labels, DEFAULT_FEW_LABELS), *_specs(method.propagate, DEFAULT_PROPAGATION)]
         recipe = cls(
             learners,
             aligners,
@@ -70,7 +70,7 @@ class Recipe:
         return recipe
 
 
-def _listed(given: Any, default: Any = ()) -> Sequence[Any]:
+def _specs(given: Any, default: Any = ()) -> Sequence[Any]:
     """A setting that is true, false, one part or several."""
     if given is True:
         given = default

@@ -149,4 +149,5 @@ def _groups_within(X: Array, radius: float, seed: int) -> Array:
     near = np.concatenate(
         [np.linalg.norm(X[first[part]] - X[second[part]], axis=1) <= radius for part in chunks(len(first), width)]
     )
-    return connected_components(sparse.csr_matrix((near[near], (first[near], second[near])), (n, n)))[1]
+    edges = sparse.csr_matrix((np.ones(near.sum(), dtype=bool), (first[near], second[near])), (n, n))
+    return connected_components(edges)[1]

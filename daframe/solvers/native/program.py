@@ -80,7 +80,9 @@ def _budgeted(loss: Loss, problem: Budgeted, start: Array | None, minimise: Mini
         start = np.concatenate([*halves, worst])
     if rho:
         matrix[n:-1], matrix[n:-1, -1], column_high[-1] = matrix[:n], loss.targets, rho
-        targets, low, high = targets * 2, [*low, rho * np.sign(loss.low)], [*high, rho * np.sign(loss.high)]
+        targets.append(loss.targets)
+        low.append(rho * np.sign(loss.low))
+        high.append(rho * np.sign(loss.high))
     program = Program(
         matrix,
         np.concatenate([*targets, [problem.budget]]),
