@@ -16,7 +16,7 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pandas as pd
-from estimate_cases import Case, Fitted, cases, fit_models
+from estimate_cases import LABELLED, Case, Fitted, cases, fit_models
 from scipy.optimize import minimize
 from scipy.special import softmax
 
@@ -25,18 +25,23 @@ from daframe.diagnostics.verdict import HEADLINES, SOUND, Evidence, judge
 from daframe.methods.adaptive.calibration import Calibration
 from daframe.methods.adaptive.classifier import _sharpness
 from daframe.methods.adaptive.estimate import AccuracyEstimate, estimate
-from daframe.methods.adaptive.expected import NORMAL_90, SPREADS, angle
+from daframe.methods.adaptive.expected import GOOD_SIDE, NORMAL_90, SPREADS, angle
 from daframe.methods.adaptive.posterior import FITTED, Accounts, Constants, Posterior, accuracy, from_scores
 from daframe.methods.labels import encode_as
 from daframe.probabilities import reweigh
 
-SHAPES = [
-    replace(FITTED, other_shares=other_shares, overruled=overruled, noise=noise)
-    for other_shares, overruled, noise in product((0.15, 0.3, 0.45), (0.1, 0.15, 0.2), (0, 0.5, 1))
-]
-DOUBTS = ("unseen", "ambiguity", "change", "dissent")
+#: The values that each of the posterior's constants is chosen from.
+CHOICES = {
+    "other_shares": (0.15, 0.3, 0.45),
+    "overruled": (0.3, 0.6),
+    "mixed": (0.15, 0.3, 0.5),
+    "independence": (0.15, 0.25, 0.4),
+    "noise": (0.5, 1, 1.5, 2),
+}
+SHAPES = [replace(FITTED, **dict(zip(CHOICES, values, strict=True))) for values in product(*CHOICES.values())]
+DOUBTS = ("unseen", "ambiguity", "change")
 #: Intervals are fitted to cover this much, as a family that is left out is covered less.
-AIMED_COVERAGE = 0.93
+AIMED_COVERAGE = 0.945
 BASELINES = ("source validation", "CBPE", "ATC")
 
 
@@ -73,11 +78,11 @@ class Trial:
     @cached_property
     def doubt_terms(self) -> np.ndarray:
         none = replace(FITTED, **dict.fromkeys(DOUBTS, 0))
-        return np.array([self.accounts.posterior(replace(none, **{name: 1})).doubt for name in DOUBTS])
+        return np.array([self.posterior(replace(none, **{name: 1})).doubt for name in DOUBTS])
 
     def rows(self, constants: Constants) -> Iterator[dict]:
         probabilities, case = self.probabilities, self.case
-        if self.model == "adaptive":
+        if self.model in ("adaptive", LABELLED):
             scores = np.log(reweigh(probabilities))
             probabilities = softmax(_sharpness(scores, self.value(constants)) * scores, axis=1)
         positive = int(np.unique(case.y, return_counts=True)[1].argmin()) if probabilities.shape[1] == 2 else None
@@ -123,7 +128,7 @@ def trials_of(case: Case, models: dict[str, Fitted]) -> list[Trial]:
 
 def fit_constants(found: list[Trial]) -> dict[str | None, Constants]:
     """For each family, the constants that suit the others; for None, those that suit all. Groups count alike."""
-    found = [trial for trial in found if trial.model != "scores only"]
+    found = [trial for trial in found if trial.model not in ("scores only", LABELLED)]
     keys = pd.DataFrame([(trial.case.group, trial.case.family, trial.model) for trial in found])
     weights = 1 / keys.groupby([0, 2])[1].transform("size").to_numpy()
     values, truth = np.array([[trial.value(shape) for trial in found] for shape in SHAPES]), [t.truth for t in found]
@@ -131,17 +136,22 @@ def fit_constants(found: list[Trial]) -> dict[str | None, Constants]:
     noise = np.array([NORMAL_90**2 / (4 * trial.own.size) for trial in found])
 
     def pinball(factors: np.ndarray, errors: np.ndarray, weights: np.ndarray) -> float:
-        excess = errors - np.sqrt((terms @ factors) ** 2 + noise)
+        spread = (terms @ factors) * np.where(errors > 0, 1, GOOD_SIDE)
+        excess = abs(errors) - np.sqrt(spread**2 + noise)
         # Rounded at its corner, so that it has a gradient.
         return weights @ (AIMED_COVERAGE * excess + np.logaddexp(0, -200 * excess) / 200)
 
+    # One row a family, and one column a shape.
+    losses = pd.DataFrame((abs(values - truth) * weights).T).groupby(keys[1]).sum()
     fitted = {}
-    for family in [None, *keys[1].unique()]:
-        kept = weights * (keys[1] != family).to_numpy()
-        best = np.argmin(abs(values - truth) @ kept)
-        errors, start = abs(angle(values[best]) - angle(np.array(truth))), np.full(len(DOUBTS), 0.1)
-        factors = minimize(pinball, start, (errors, kept), bounds=[(0, None)] * len(DOUBTS)).x
-        fitted[family] = replace(SHAPES[best], **dict(zip(DOUBTS, factors.round(3).tolist(), strict=True)))
+    for family in [None, *losses.index]:
+        others = losses[losses.index != family]
+        # The doubt must cover the errors on a new family, so each family's are those of the shape chosen without it.
+        shapes = keys[1].map((others.sum() - others).idxmin(axis=1)).fillna(0).astype(int)
+        errors = angle(values[shapes, np.arange(len(found))]) - angle(np.array(truth))
+        kept, start = weights * (keys[1] != family).to_numpy(), np.full(len(DOUBTS), 0.1)
+        factors = minimize(pinball, start, (errors, kept), bounds=[(0, None)] * len(DOUBTS)).x.round(3).tolist()
+        fitted[family] = replace(SHAPES[others.sum().idxmin()], **dict(zip(DOUBTS, factors, strict=True)))
     return fitted
 
 

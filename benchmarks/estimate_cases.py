@@ -1,5 +1,6 @@
 """The tasks on which the estimate is measured, and the models that are fitted to each."""
 
+import os
 from collections.abc import Iterator
 from itertools import permutations
 from pathlib import Path
@@ -19,12 +20,15 @@ from daframe.methods.adaptive.embedded_task import EmbeddedTask
 from daframe.methods.adaptive.recipe import Recipe
 from daframe.methods.baselines import SourceOnly
 from daframe.methods.inputs import take_rows
+from daframe.task import Task
 
-#: The named benchmarks of raw text and photos, and the kind of their one column.
-ENCODED = {"reviews": ("amazon_reviews_text", "text"), "pacs": ("pacs", "image")}
+#: The families of raw text and photos that are encoded here, and the kind of their one column.
+ENCODED = {"reviews": "text", "pacs": "image", "office": "image"}
 #: With changed shares, the target keeps between all and this part of each class's rows.
 LEAST_KEPT = 0.25
 HELD_OUT = 0.3
+#: The default method once more, with this many of the target's rows labelled.
+LABELS, LABELLED = 30, "with 30 labels"
 
 
 class Case(NamedTuple):
@@ -77,29 +81,47 @@ def _natural(encodings: Path, seed: int) -> Iterator[Case]:
         pairs = list(permutations(domains, 2))
         for a, b in pairs[:: len(pairs) // 12 or 1][:12]:
             rows = domains[a]["X"].astype(float), domains[a]["y"], domains[b]["X"].astype(float), domains[b]["y"]
-            yield Case("photos" if family == "pacs" else "text", family, f"{a}>{b}", "natural", *rows)
+            yield Case("photos" if ENCODED.get(family) == "image" else "text", family, f"{a}>{b}", "natural", *rows)
 
 
 def _encode(folder: Path) -> None:
     """Write FAMILY_DOMAIN.npz with the default encoder's `X` and the labels `y`, for the families that have none."""
     folder.mkdir(parents=True, exist_ok=True)
-    for family, (name, kind) in ENCODED.items():
+    for family, kind in ENCODED.items():
         if not any(folder.glob(f"{family}_*.npz")):
-            dataset = registry.make("dataset", name)
-            for domain in dataset.domains:
-                X, y = dataset.read(domain)
-                values = X.iloc[:, 0].tolist()
+            for domain, values, y in _raw_domains(family):
                 X = choose("pretrained", kind).fit(values, kind).transform(values)
                 np.savez(folder / f"{family}_{domain}.npz", X=X, y=np.asarray(y, str))
 
 
-def fit_models(case: Case) -> dict[str, Fitted]:
-    method = AdaptiveClassifier()
-    task = method.make_task(case.X, case.y, None, case.X_target, None, None, None)
-    adaptation = adapt(EmbeddedTask.of(task, None, len(case.y_target)), Recipe.of(method))
+def _raw_domains(family: str) -> Iterator[tuple[str, list[str], Any]]:
+    """Each domain's name, its texts or its images' paths, and its labels."""
+    if family == "office":
+        for domain in Path(os.environ["DAFRAME_DATA"], "office_caltech_images").iterdir():
+            paths = sorted(domain.glob("*/*"))
+            yield domain.name.lower(), list(map(str, paths)), [path.parent.name for path in paths]
+        return
+    dataset = registry.make("dataset", {"reviews": "amazon_reviews_text", "pacs": "pacs"}[family])
+    for domain in dataset.domains:
+        X, y = dataset.read(domain)
+        yield domain, X.iloc[:, 0].tolist(), y
+
+
+def _adaptive(task: Task) -> Fitted:
+    adaptation = adapt(EmbeddedTask.of(task, None, task.X_target.shape[0]), Recipe.of(AdaptiveClassifier()))
     in_order, held_out = np.argsort(adaptation.task.class_order), adaptation.held_out
     y_held_out = adaptation.task.class_order[held_out.y]
-    models = {"adaptive": Fitted(adaptation, adaptation.refined[:, in_order], held_out.X[:, in_order], y_held_out)}
+    return Fitted(adaptation, adaptation.refined[:, in_order], held_out.X[:, in_order], y_held_out)
+
+
+def fit_models(case: Case) -> dict[str, Fitted]:
+    task = AdaptiveClassifier().make_task(case.X, case.y, None, case.X_target, None, None, None)
+    models = {"adaptive": _adaptive(task)}
+    adaptation = models["adaptive"].adaptation
+    if case.shift == "natural":
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(np.isin(case.y_target, case.y)))[:LABELS]
+        given = case.X_target, take_rows(case.X_target, rows), case.y_target[rows]
+        models[LABELLED] = _adaptive(AdaptiveClassifier().make_task(case.X, case.y, None, *given, None))
 
     own, other = _split(task.y)
     held_out = SourceOnly().fit(task.X[own], task.y[own]).predict_proba(task.X[other])

@@ -16,7 +16,7 @@ MIN_GAIN = 0.1
 POOR_ACCURACY, SOUND_ACCURACY = 0.55, 0.75
 POOR_AUC, SOUND_AUC = 0.6, 0.65
 #: A sound estimate's interval ends at most this far below it.
-MAX_SHORTFALL = 0.1
+MAX_SHORTFALL = 0.11
 #: If one class has this share of the target, accuracy says little and the ranking is judged.
 UNBALANCED = 0.75
 #: Without costs, a sound model finds at least this share of the rarer classes' rows.

@@ -114,8 +114,7 @@ def estimate(
     intervals = {}
     for name, each in expected.items():
         doubt = posterior.doubt - (posterior.shares_doubt if name in WITHIN_CLASSES else 0)
-        upside = -posterior.upside if name == "brier" else posterior.upside
-        intervals[name] = interval(each, SPREADS[name] * doubt, size, upside)
+        intervals[name] = interval(each, SPREADS[name] * doubt, size, posterior.upside, loss=name == "brier")
     if truth.shape[1] > 2:
         intervals["brier"] *= 2
     never_predicted = np.bincount(predictions, minlength=truth.shape[1]) == 0
@@ -144,4 +143,4 @@ def _cost(recall: Expected, costs: Array, doubt: float, size: float) -> Array:
     at_stake = costs * recall.part
     total = at_stake.sum() + 1e-12
     error = Expected(at_stake @ (1 - recall.value) / total, total**2 / (at_stake @ costs + 1e-24))
-    return total * interval(error, SPREADS["accuracy"] * doubt, size)
+    return total * interval(error, SPREADS["accuracy"] * doubt, size, loss=True)

@@ -10,13 +10,15 @@ NORMAL_90 = 1.645
 #: The factor on the doubt that gives each metric's interval its coverage. `python benchmarks/estimate.py` checks them.
 SPREADS = {
     "accuracy": 1.0,
-    "balanced_accuracy": 1.1,
-    "auc": 1.5,
-    "f1": 1.2,
+    "balanced_accuracy": 1.0,
+    "auc": 1.3,
+    "f1": 1.1,
     "precision": 2.2,
-    "recall": 1.1,
-    "brier": 1.0,
+    "recall": 1.0,
+    "brier": 0.9,
 }
+#: A shift more often harms a model than helps it, so the good side of an interval gets only this part of the doubt.
+GOOD_SIDE = 0.7
 BY_CLASS = ("f1", "precision", "recall")
 #: These stay the same when only the class shares change.
 WITHIN_CLASSES = ("balanced_accuracy", "auc")
@@ -60,17 +62,18 @@ def angle(proportion: Array | float) -> Array:
     return np.arcsin(np.sqrt(np.clip(proportion, 0, 1)))
 
 
-def interval(expected: Expected, spread: float, size: float, upside: float = 0.0) -> Array:
+def interval(expected: Expected, spread: float, size: float, upside: float = 0.0, loss: bool = False) -> Array:
     """The value, low and high along the last axis, for a sample of `size` rows.
 
-    `spread` is the half-width before sampling noise, as an `angle`. An `upside` raises the high end or, if it is
-    negative, lowers the low one.
+    `spread` is the reach of the bad side before sampling noise, as an `angle`, and `upside` extends the good side.
+    For a `loss`, the good side is the low one.
     """
     value, rows = np.clip(expected.value, 0, 1), size * np.asarray(expected.part)
-    half = np.sqrt(spread**2 + NORMAL_90**2 / (4 * rows + 1e-9))
+    noise = NORMAL_90 / np.sqrt(4 * rows + 1e-9)
+    bad, good = np.hypot(spread, noise), np.hypot(GOOD_SIDE * spread, noise) + upside
     # Anscombe's 3/8 keeps a small or faultless sample from looking certain.
     centre = angle((value * rows + 3 / 8) / (rows + 3 / 4))
-    ends = centre - half + min(upside, 0), centre + half + max(upside, 0)
+    ends = (centre - good, centre + bad) if loss else (centre - bad, centre + good)
     low, high = (np.sin(np.clip(end, 0, np.pi / 2)) ** 2 for end in ends)
     # The continuity correction: a sample's proportion moves in steps of one row.
     step = 0.5 / (rows + 1e-9)

@@ -8,6 +8,7 @@ from scipy.special import softmax
 from daframe.arrays import Array
 from daframe.methods.adaptive.adaptation import Adaptation
 from daframe.methods.adaptive.calibration import Calibration
+from daframe.methods.adaptive.clusters import Clusters
 from daframe.methods.adaptive.expected import angle
 from daframe.probabilities import fit_class_weights, fit_sharpness, reweigh
 
@@ -15,38 +16,42 @@ from daframe.probabilities import fit_class_weights, fit_sharpness, reweigh
 LEAST_PROBABILITY = 1e-4
 #: With labelled target rows the refiners bring evidence of their own, and have at least this part of the posterior.
 LABELLED_PART = 0.3
-#: A classifier's own part falls to 1/e where its probabilities differ from the vote's by this total variation.
-FAR_APART = 0.3
+#: An assessed classifier's own part. It falls to 1/e of that where it differs from the vote by this total variation.
+OWN_PART, FAR_APART = 0.7, 0.3
 #: Where only a model's probabilities are known, the doubt for each unit of `Calibration.movement`.
 MOVEMENT = 0.6
+#: The factor on `Constants.unseen` where the domains differ.
+UNDER_SHIFT = 1.5
 
 
 @dataclass(frozen=True)
 class Constants:
-    """`python benchmarks/estimate.py` fits these anew. The first three shape the posterior, and the others the doubt.
+    """`python benchmarks/estimate.py` fits these anew. The first five shape the posterior, and the others the doubt.
 
     Attributes
     ----------
     other_shares
         Under a shift, the part of the posterior that takes the other account of the class shares.
-    overruled
-        The refiners' part falls to 1/e where they change this share of the vote's classes.
+    overruled, mixed, independence
+        The refiners' part falls to 1/e at this much of either of the first two measures of `Clusters`, and rises to
+        1 − 1/e at this much of the third.
     noise
         The part that knows nothing of a row, for each unit of the voters' dissent.
     unseen
-        The doubt without any sign of trouble, as a changed rule leaves no sign. It doubles under a shift.
-    ambiguity, change, dissent
-        The doubt for each unit of: the accuracy's dependence on whether the shares changed; its change from the
-        source's; and the voters' dissent from the final classes.
+        The doubt without any sign of trouble, as a changed rule leaves no sign.
+    ambiguity, change
+        The doubt for each unit of the accuracy's dependence on whether the shares changed, and of its change from the
+        source's.
     """
 
     other_shares: float = 0.3
-    overruled: float = 0.15
-    noise: float = 0.5
-    unseen: float = 0.04
-    ambiguity: float = 0.8
-    change: float = 0.25
-    dissent: float = 0.35
+    overruled: float = 0.6
+    mixed: float = 0.3
+    independence: float = 0.25
+    noise: float = 2.0
+    unseen: float = 0.065
+    ambiguity: float = 0.55
+    change: float = 0.5
 
 
 FITTED = Constants()
@@ -61,7 +66,7 @@ class Posterior:
     probabilities
         Of each row's true class, times the row's weight.
     doubt
-        The part of the accuracy's half-interval that more rows wouldn't narrow, as an `angle`.
+        How far the accuracy's interval would reach below it however many rows there were, as an `angle`.
     source_cv, source_size
         The accuracy on held-out rows of the source, and their number.
     size
@@ -102,8 +107,10 @@ class Accounts:
         refiners, if any apply. That account is a pure label shift or, if the vote took that, the source's rule.
     final
         Each row's class after the refiners.
-    vote_dissent, final_dissent
-        The weighted share of the voters' classes that differ from the vote's, and from the final ones.
+    clusters
+        The evidence for those classes, if any refiner applies.
+    dissent
+        Under a shift, the weighted share of the voters' classes that differ from the vote's.
     unaligned
         The part of the vote that takes the rows as they are.
     """
@@ -112,9 +119,9 @@ class Accounts:
     other_shares: Array
     refined: Array | None
     final: Array
+    clusters: Clusters | None
     unadapted: Array
-    vote_dissent: float
-    final_dissent: float
+    dissent: float
     unaligned: float
     shifted: bool
     shares_known: bool
@@ -140,18 +147,18 @@ class Accounts:
         elif task.shares is None:
             other_shares = softmax(sharpness * _log(adaptation.unadapted[:n]), axis=1)
         ballots, final = adaptation.ballots[:, :n].argmax(axis=2), refined.argmax(axis=1)
-        vote_dissent, final_dissent = (
-            float(adaptation.model.vote.weights @ (ballots != classes).mean(axis=1)) if adaptation.shifted else 0.0
-            for classes in (voted.argmax(axis=1), final)
-        )
+        dissent = float(adaptation.model.vote.weights @ (ballots != voted.argmax(axis=1)).mean(axis=1))
+        clusters = None
+        if adaptation.model.refiners:
+            clusters = Clusters.of(task.target.aligned(adaptation.model.aligner)[:n], voted, final, task.seed)
         return cls(
             voted[:, in_order],
             other_shares[:, in_order],
             refined[:, in_order] if adaptation.model.refiners else None,
             task.class_order[final],
+            clusters,
             task.class_order[adaptation.unadapted[:n].argmax(axis=1)],
-            vote_dissent,
-            final_dissent,
+            dissent if adaptation.shifted else 0.0,
             unaligned,
             adaptation.shifted,
             task.shares is not None,
@@ -161,25 +168,29 @@ class Accounts:
         )
 
     def posterior(self, constants: Constants = FITTED) -> Posterior:
-        believed, upside = _mixed(self.voted, self.other_shares, constants.other_shares * self.shifted), 0.0
+        believed = _mixed(self.voted, self.other_shares, constants.other_shares * self.shifted)
+        believed = _mixed(believed, believed.mean(axis=0), 1 - np.exp(-constants.noise * self.dissent))
+        upside = 0.0
         if self.refined is not None:
-            # Propagation always ends confident. That is evidence only where the vote already follows the clusters.
-            overruled = np.mean(self.voted.argmax(axis=1) != self.final)
-            part = max(np.exp(-((overruled / constants.overruled) ** 2)), LABELLED_PART * self.labelled)
+            part = self._refiners_part(constants)
             believed = _mixed(believed, self.refined, part)
             upside = part * _gap(believed, self.refined, self.final)
-        believed = _mixed(believed, believed.mean(axis=0), 1 - np.exp(-constants.noise * self.vote_dissent))
         shares_doubt = constants.ambiguity * _gap(self.voted, self.other_shares, self.final)
         doubt = (
-            constants.unseen * (2 if self.shifted else 1)
+            constants.unseen * (UNDER_SHIFT if self.shifted else 1)
             + shares_doubt
             + constants.change * abs(angle(accuracy(believed, self.final)) - angle(self.source_cv))
-            + constants.dissent * self.final_dissent
         )
         size = _joint_size(self.source_size, len(believed))
         return Posterior(
             believed, float(doubt), self.source_cv, self.source_size, size, self.unadapted, upside, shares_doubt
         )
+
+    def _refiners_part(self, constants: Constants) -> float:
+        assert self.clusters is not None
+        against = np.hypot(self.clusters.overruled / constants.overruled, self.clusters.mixed / constants.mixed)
+        independent = 1 - np.exp(-((self.clusters.independence / constants.independence) ** 2))
+        return max(float(independent * np.exp(-(against**2))), LABELLED_PART * self.labelled)
 
     def combined(self, own: Posterior, constants: Constants = FITTED) -> Posterior:
         """A classifier's own posterior, averaged with that of a vote that was fitted to its held-out rows.
@@ -187,12 +198,16 @@ class Accounts:
         The classifier learnt from more rows, and the vote knows of the shift. As far as the vote holds that the
         measurements moved, or the two are far apart, the classifier's probabilities say nothing.
         """
-        voted, believed = self.posterior(constants), own.probabilities
+        # These voters learnt from few rows, so their dissent is a doubt but no error of the classifier's.
+        voted, believed = self.posterior(replace(constants, noise=0)), own.probabilities
         if self.shares_known or not self.shifted:
             believed = held_to(believed, voted.probabilities.mean(axis=0))
         apart = np.abs(believed - voted.probabilities).sum(axis=1).mean() / 2
-        believed = _mixed(voted.probabilities, believed, self.unaligned / 2 * np.exp(-((apart / FAR_APART) ** 2)))
-        return replace(own, probabilities=believed, doubt=voted.doubt, shares_doubt=voted.shares_doubt)
+        own_part = OWN_PART * self.unaligned * np.exp(-((apart / FAR_APART) ** 2))
+        believed = _mixed(voted.probabilities, believed, own_part)
+        return replace(
+            own, probabilities=believed, doubt=self.posterior(constants).doubt, shares_doubt=voted.shares_doubt
+        )
 
 
 def from_scores(
@@ -208,7 +223,7 @@ def from_scores(
     if shifted:
         other_shares = held_to(believed, calibration.label_shift(probabilities, believed.mean(axis=0)))
         shares_doubt = constants.ambiguity * _gap(believed, other_shares, believed.argmax(axis=1))
-        doubt = 2 * constants.unseen + shares_doubt + MOVEMENT * calibration.movement(probabilities)
+        doubt = UNDER_SHIFT * constants.unseen + shares_doubt + MOVEMENT * calibration.movement(probabilities)
         believed = _mixed(believed, other_shares, constants.other_shares)
     size = _joint_size(source_size, len(believed))
     return Posterior(believed, doubt, source_cv, source_size, size, shares_doubt=shares_doubt)
