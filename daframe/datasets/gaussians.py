@@ -6,9 +6,10 @@ import numpy as np
 
 from daframe.arrays import Array
 from daframe.datasets.base import Dataset, Domains
-from daframe.errors import DaframeError
+from daframe.datasets.rotated import rotated_domains
 from daframe.registry import register
-from daframe.theory.densities import Densities, Rotated, rotate
+from daframe.settings import require_number
+from daframe.theory.densities import Densities, Rotated
 
 
 @dataclass(frozen=True)
@@ -43,24 +44,10 @@ class Gaussians(Dataset):
         self.n_test = n_test
 
     def load(self, seed: int) -> Domains:
-        if self.n < 2 or self.n_test < 2 or not 0 < self.sigma < np.inf or not np.isfinite(self.angle):
-            raise DaframeError(
-                "dataset.n and dataset.n_test must be at least 2, dataset.sigma positive and dataset.angle finite."
-            )
-        streams = np.random.default_rng(seed).spawn(3)
-        (X, y), (X_target, y_target), (X_test, y_test) = map(self._draw, (self.n, self.n, self.n_test), streams)
+        require_number("dataset.sigma", self.sigma)
         density = ClusterDensity(self.sigma)
-        return Domains(
-            X,
-            y,
-            rotate(X_target, self.angle),
-            y_target,
-            rotate(X_test, self.angle),
-            y_test,
-            pairs=(X, rotate(X, self.angle)),
-            densities=Densities(density, Rotated(density, self.angle), self.sigma, np.sqrt(2)),
-            overlap=0.0,
-        )
+        densities = Densities(density, Rotated(density, self.angle), self.sigma, reach=np.sqrt(2))
+        return rotated_domains(self._draw, self.n, self.n_test, densities, seed)
 
     def _draw(self, n: int, rng: np.random.Generator) -> tuple[Array, Array]:
         y = rng.permutation(np.resize([-1, 1], n))

@@ -6,11 +6,14 @@ import numpy as np
 
 from daframe.arrays import Array
 from daframe.datasets.base import Dataset, Domains
-from daframe.errors import DaframeError
+from daframe.datasets.rotated import rotated_domains
 from daframe.registry import register
-from daframe.theory.densities import Densities, Rotated, rotate
+from daframe.settings import require_number
+from daframe.theory.densities import Densities, Rotated
 
 CENTRE = (0.5, 0.25)
+#: As in `Densities`. This density is slow to evaluate, so its grid is coarser than the default.
+REACH, RESOLUTION = 2.1, 3
 #: The integrand along an arc is cut off at e^−CUTOFF of its peak, which leaves a range that a few nodes resolve.
 CUTOFF = 16.0
 NODES, NODE_WEIGHTS = np.polynomial.legendre.leggauss(12)
@@ -71,22 +74,11 @@ class Moons(Dataset):
         self.noise = noise
 
     def load(self, seed: int) -> Domains:
-        if self.n < 2 or self.n_test < 2 or self.noise <= 0:
-            raise DaframeError("dataset.n and dataset.n_test must be at least 2, and dataset.noise positive.")
-        streams = np.random.default_rng(seed).spawn(3)
-        (X, y), (X_target, y_target), (X_test, y_test) = map(self._draw, (self.n, self.n, self.n_test), streams)
+        require_number("dataset.noise", self.noise)
         density = MoonDensity(self.noise)
-        return Domains(
-            X,
-            y,
-            rotate(X_target, self.angle, CENTRE),
-            y_target,
-            rotate(X_test, self.angle, CENTRE),
-            y_test,
-            pairs=(X, rotate(X, self.angle, CENTRE)),
-            densities=Densities(density, Rotated(density, self.angle, CENTRE), self.noise, 2.1, 3, refinement=1),
-            overlap=0.0,
-        )
+        rotated = Rotated(density, self.angle, CENTRE)
+        densities = Densities(density, rotated, self.noise, REACH, RESOLUTION, refinement=1)
+        return rotated_domains(self._draw, self.n, self.n_test, densities, seed)
 
     def _draw(self, n: int, rng: np.random.Generator) -> tuple[Array, Array]:
         # scikit-learn's moons have this shape but evenly spaced points, so its samples are not independent.
