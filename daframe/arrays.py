@@ -50,7 +50,7 @@ def sample_rows(X: Matrix, limit: int, seed: int | np.random.Generator) -> Matri
 
 
 def evenly_spaced(values: Any, limit: int) -> Any:
-    """At most `limit` rows of a sequence, a series or an array, from all over it, as it may be sorted."""
+    """At most `limit` rows of a sequence, a table or an array, from all over it, as it may be sorted."""
     return values[:: 1 + len(values) // limit]
 
 

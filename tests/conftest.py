@@ -67,3 +67,10 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("DAFRAME_DATA is not set")
     return folder
+
+
+@pytest.fixture
+def own_folder(tmp_path, monkeypatch):
+    """An empty working directory and an empty cache."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("DAFRAME_CACHE", str(tmp_path / "cache"))

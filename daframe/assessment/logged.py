@@ -20,7 +20,7 @@ from daframe.experiment.assessed import ModelOutput, Output
 from daframe.experiment.positive import positive_index
 from daframe.methods.labels import encode, encode_as
 from daframe.preparation import cells
-from daframe.preparation.columns import by_position, decimal_mark, listed
+from daframe.preparation.columns import by_position, decimal_mark, listed, renamed
 from daframe.task import NO_LABEL
 
 #: The keys of `dataset=files` that say how a file is written.
@@ -87,7 +87,7 @@ def _read(settings: Mapping[str, Any]) -> list[Content]:
         label = cells.locate(settings["label"], names, f"label column of {reference.name}:")
         rows = by_position(rows, [names, [name for name in names if name != label]])
     found = cells.match_all(names, rows.columns)
-    return [reference, replace(new, rows=rows[list(found.values())].set_axis(list(found), axis=1))]
+    return [reference, replace(new, rows=renamed(rows, found, new.name))]
 
 
 def _table(path: str, options: Options) -> Content:

@@ -51,7 +51,7 @@ def parse(argv: Sequence[str], subcommands: Sequence[str]) -> Request:
     parser.add_argument("-m", "--multirun", action="store_true", help="sweep over the values that commas separate")
     parser.add_argument("-c", "--cfg", nargs="?", const="job", metavar="job", help="print the config and stop")
     parser.add_argument("-cd", "--config-dir", metavar="DIR", help="a folder with presets in DIR/experiment/")
-    args = parser.parse_intermixed_args(argv[adapt:])
+    args = parser.parse_intermixed_args(argv[1:] if adapt else argv)
     # `--cfg` takes Hydra's word `job`, or nothing, in which case it has swallowed an override.
     overrides = [*([args.cfg] if args.cfg not in (None, "job") else []), *args.overrides]
     verbatim = {}

@@ -54,7 +54,7 @@ def prepare_matrices(parts: list[Part], scaling: str, reading: dict[str, Any]) -
     if tables := [content.name for content in contents if isinstance(content.rows, pd.DataFrame)]:
         raise DaframeError(f"{first.name} is a matrix and {tables[0]} a table. Give both in the same form.")
     indexed = [content.rows for content in contents if content.indexed]
-    first_index = int(bool(indexed) and not any(rows[:, :1].nnz for rows in indexed))
+    first_index = 1 if indexed and not any(rows[:, :1].nnz for rows in indexed) else 0
     fixed = [content.rows.shape[1] for content in contents if not content.indexed]
     seen = [part.content.rows.shape[1] for part in parts if part.role != "test"]
     width = fixed[0] if fixed else max(seen) - first_index

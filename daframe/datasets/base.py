@@ -64,7 +64,13 @@ class Domains:
     overlap: float | None = None
 
     def digests(self) -> dict[str, str]:
-        """A hash of the whole content of each part that is there."""
+        """Hash the whole content.
+
+        Returns
+        -------
+        dict of str
+            A hash for each of `source`, `target`, `test` and `labelled` that is there.
+        """
         parts = {
             "source": (self.X, self.y, self.sources),
             "target": (self.X_target, self.y_target),
@@ -79,4 +85,14 @@ class Dataset(BaseEstimator, ABC):
 
     @abstractmethod
     def load(self, seed: int) -> Domains:
-        """The same seed gives the same rows."""
+        """Read or draw the rows.
+
+        Parameters
+        ----------
+        seed
+            The same seed gives the same rows.
+
+        Returns
+        -------
+        Domains
+        """

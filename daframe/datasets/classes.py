@@ -13,6 +13,9 @@ from daframe.preparation import cells
 from daframe.preparation.columns import listed
 from daframe.preparation.spellings import Speller, known_values
 
+#: Labels such as 01, 5% and 18- read as numbers, but would lose their spelling as such.
+_NAME_LIKE_A_NUMBER = re.compile(r"0\d|.*[^-+.,\deE]|.+-$")
+
 
 def to_classes(
     parts: Sequence[Any], threshold: float | None, mapping: Mapping[Any, Any] | None, missing: Sequence[Any]
@@ -37,28 +40,34 @@ def to_classes(
         if threshold is not None:
             if not (values := cells.readings(key)):
                 raise DaframeError(f"dataset.threshold needs a numeric label, but there is the label {key!r}.")
-            cell = int(values.get(",", 0) > float(threshold) if "." not in values else values["."] > float(threshold))
+            value = values["."] if "." in values else values[","]
+            cell = int(value > float(threshold))
         elif (cell := renamed.get(key, cell)) is None:
             return None
         spellings.setdefault(key := cells.key(cell), cell)
         return key
 
     keyed = [None if part is None else cells.map_distinct(pd.Series(part), identify) for part in parts]
-    own = {key: spellings[key] for key in pd.unique(keyed[0]) if key is not None}
-    if all(isinstance(cell, bool) for cell in own.values()):
-        labels = {key: {"true": True, "false": False}.get(key, key) for key in spellings}
-    elif all(cells.readings(key) and not re.match(r"0\d|.*[^-+.,\deE]|.+-$", str(cell)) for key, cell in own.items()):
-        labels = {key: _as_number(key) for key in spellings}
-    else:
-        labels = {key: cells.text(cell) for key, cell in spellings.items()}
+    labels = _typed(spellings, [key for key in pd.unique(keyed[0]) if key is not None])
     return [None if part is None else cells.map_distinct(pd.Series(part), labels.get) for part in keyed]
+
+
+def _typed(spellings: Mapping[str, Any], of_source: Sequence[str]) -> dict[str, Any]:
+    """Each key's label: a truth value or a number if all of the source's are, and else its text."""
+    if all(isinstance(spellings[key], bool) for key in of_source):
+        return {key: {"true": True, "false": False}.get(key, key) for key in spellings}
+    if all(cells.readings(key) and not _NAME_LIKE_A_NUMBER.match(str(spellings[key])) for key in of_source):
+        return {key: _as_number(key) for key in spellings}
+    return {key: cells.text(cell) for key, cell in spellings.items()}
 
 
 def _as_number(key: str) -> Any:
     if (whole := cells.position(key)) is not None:
         return whole
     value = cells.number(key, "," if "," in key else ".")
-    return key if value is None else int(value) if value.is_integer() else value
+    if value is None:
+        return key
+    return int(value) if value.is_integer() else value
 
 
 def compact(labels: Array) -> Array:

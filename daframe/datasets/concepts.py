@@ -74,7 +74,7 @@ class Concepts(Dataset):
 
     def tasks(self) -> list[dict[str, Any]]:
         """The setting of each shared concept, or of the chosen one, for `pairs=all`."""
-        shared = self._shared(self._collections(_listed))
+        shared = self._shared(self._collections(_concepts_only))
         return [{"concept": concept} for concept in (shared if self.concept is None else [self.concept])]
 
     def load(self, seed: int) -> Domains:
@@ -140,7 +140,7 @@ def _open(spec: str, split: str | None) -> _Collection:
     return _of_matrix(read(path, Options(needs_labels=True)))
 
 
-def _listed(spec: str, split: str | None) -> _Collection:
+def _concepts_only(spec: str, split: str | None) -> _Collection:
     """A collection of which only the concepts are needed. A benchmark's are known without downloading it."""
     if not spec.startswith(SURF):
         return _open(spec, split)

@@ -13,7 +13,7 @@ from daframe.datasets import classes
 from daframe.datasets.readers import Content
 from daframe.errors import DaframeError, unknown
 from daframe.preparation import cells
-from daframe.preparation.columns import by_position, listed
+from daframe.preparation.columns import by_position, listed, renamed
 from daframe.preparation.kinds import guess_kind
 from daframe.preparation.spellings import Speller, known_values, told_apart
 
@@ -95,7 +95,7 @@ class Part:
             content.notes.append(
                 f"The source lacks these columns of {content.name}, which are ignored: {listed(extra)}."
             )
-        content.rows = rows[list(found.values())].set_axis(list(found), axis=1)
+        content.rows = renamed(rows, found, content.name)
 
 
 def split_domains(parts: list[Part], column: str, source_values: list[Any], target_values: list[Any]) -> list[Part]:

@@ -15,15 +15,8 @@ from daframe.preparation import Columns, Preparation, Width, cells
 def read_new_rows(path: str | Path, preprocessor: Any, settings: dict[str, Any]) -> tuple[Rows, list[str]]:
     """The rows for a model with this preprocessor, and notes on them. `settings` are keys of `dataset=files`."""
     intake = copy(preprocessor.intake_) if isinstance(preprocessor, Preparation) else None
-    known: dict[str, Any] = (
-        {"width": intake.width} if isinstance(intake, Width) else {"names": list(intake.kinds)} if intake else {}
-    )
-    spelling = {key: settings[key] for key in ("decimal", "date_format") if key in settings}
-    options = (
-        known | (getattr(intake, "reading", None) or {}) | {key: settings[key] for key in settings.keys() - spelling}
-    )
-    options["names"] = tuple(options.get("names", ()))
-    content = read(path, Options(**options))
+    spelling = {key: value for key, value in settings.items() if key in ("decimal", "date_format")}
+    content = read(path, _options(intake, {key: value for key, value in settings.items() if key not in spelling}))
     if isinstance(intake, Columns):
         if "decimal" in spelling:
             intake.decimal = cells.decimal_setting(spelling["decimal"])
@@ -40,3 +33,14 @@ def read_new_rows(path: str | Path, preprocessor: Any, settings: dict[str, Any])
     if isinstance(intake, Width):
         rows = intake.transform(intake.from_indexed(rows, content.name) if content.indexed else rows, content.name)
     return rows, content.notes
+
+
+def _options(intake: Columns | Width | None, given: dict[str, Any]) -> Options:
+    """What the model knows of its columns, then how its training files were read, then what the user says now."""
+    options: dict[str, Any] = {}
+    if intake is not None:
+        options = {"width": intake.width} if isinstance(intake, Width) else {"names": list(intake.kinds)}
+        options |= intake.reading or {}
+    options |= given
+    options["names"] = tuple(options.get("names", ()))
+    return Options(**options)

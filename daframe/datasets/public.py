@@ -23,6 +23,7 @@ def _content(name: str, **options: Any) -> Content:
 
 @lru_cache(maxsize=12)
 def _cached(path: Path, modified: int, options: Options) -> Content:
+    """The time of the last change is an argument so that a rewritten file is read again."""
     return read(path, options)
 
 

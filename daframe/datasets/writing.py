@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from daframe.files import replacing
+from daframe.preparation.cells import PLAIN_NUMBER
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
 def write_csv(frame: pd.DataFrame, path: str | Path) -> None:
@@ -33,4 +33,5 @@ def _to_csv(frame: pd.DataFrame, path: Path | None) -> Any:
 
 
 def _as_text(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+    is_formula = isinstance(cell, str) and _FORMULA.match(cell) and not PLAIN_NUMBER.fullmatch(cell)
+    return f"'{cell}" if is_formula else cell

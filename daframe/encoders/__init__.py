@@ -1,6 +1,6 @@
 """Raw text and images → numbers, fitted on both domains and without labels."""
 
-from daframe.encoders.auto import choose, surroundings
+from daframe.encoders.auto import choose, outside_influences
 from daframe.encoders.base import Encoder, Values
 
-__all__ = ["Encoder", "Values", "choose", "surroundings"]
+__all__ = ["Encoder", "Values", "choose", "outside_influences"]

@@ -23,7 +23,7 @@ def default_name(kind: str) -> str:
     return "pretrained" if os.environ.get("DAFRAME_PRETRAINED") != "0" and is_installed() else LIGHT[kind]
 
 
-def surroundings(spec: Any) -> list[str]:
+def outside_influences(spec: Any) -> list[str]:
     """What decides a run's encoders apart from its config and its data.
 
     Parameters
@@ -39,7 +39,7 @@ def surroundings(spec: Any) -> list[str]:
     if isinstance(spec, Mapping):
         folder = Path(str(spec.get("model"))).expanduser()
         own = [ModelFiles(str(folder), None, folder).fingerprint()] if spec.get("model") and folder.is_dir() else []
-        return [*own, *(part for kind in LIGHT for part in surroundings(spec.get(kind)))]
+        return [*own, *(part for kind in LIGHT for part in outside_influences(spec.get(kind)))]
     return [default_name(kind) for kind in LIGHT]
 
 

@@ -23,7 +23,7 @@ MISSING = frozenset(
     {"", "?", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "-NaN", "-nan", "NULL", "null", "None", "#NA", "#N/A N/A"}
     | {"1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
 )
-_PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
 def plain(name: object) -> str:
@@ -73,7 +73,7 @@ def text(cell: Any) -> str:
 def key(cell: Any) -> str:
     """One spelling for each value, whether a reader left it as text or made it a number or a truth value."""
     written = text(cell)
-    if _PLAIN_NUMBER.fullmatch(written) and abs(value := float(written)) < 2**53:
+    if PLAIN_NUMBER.fullmatch(written) and abs(value := float(written)) < 2**53:
         return str(int(value)) if value.is_integer() else f"{value:.15g}"
     return written.lower() if written.lower() in ("true", "false") else written
 

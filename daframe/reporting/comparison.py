@@ -7,7 +7,7 @@ import pandas as pd
 
 from daframe.errors import DaframeError, unknown
 from daframe.experiment.result import Result
-from daframe.reporting.evidence import Evidence
+from daframe.reporting.evidence import PairedTests
 from daframe.reporting.pairing import UNITS, counted, pair, shared_runs
 from daframe.reporting.run_table import BASELINE, Filter, renamed, run_table, select, with_everything
 from daframe.reporting.runs import is_share, lower_is_better
@@ -34,6 +34,8 @@ class Comparison:
         A row for every run, with a column for each key of the config and each metric.
     evidence
         The paired values, ranks and tests, unrounded.
+    metric
+        The name of the metric that was compared.
     """
 
     metric: str
@@ -45,10 +47,20 @@ class Comparison:
     bold: dict[str, pd.DataFrame]
     conclusion: str
     runs: pd.DataFrame
-    evidence: Evidence
+    evidence: PairedTests
 
     def table(self, name: str, form: str = "text") -> str:
-        """`by_task`, `by_dataset` or `overall`, as `text`, `md`, `csv`, `tex` or `html`."""
+        """Write one of the tables.
+
+        Parameters
+        ----------
+        name : {"by_task", "by_dataset", "overall"}
+        form : {"text", "md", "csv", "tex", "html"}
+
+        Returns
+        -------
+        str
+        """
         if name not in TABLES:
             raise unknown("table", name, TABLES)
         return render(getattr(self, name), form, self.bold[name])
@@ -70,6 +82,8 @@ def compare(
 
     Parameters
     ----------
+    results
+        The runs, such as `daframe.sweep` or `load_results` returns them.
     metric
         By default the target's accuracy or, if no run has it, the estimate of it.
     baseline
@@ -104,7 +118,7 @@ def compare(
     usable = next((name for name in baselines if name in pairs.values), None)
     if baseline is not None and usable is None:
         raise DaframeError(f"The baseline {baseline!r} lacks the tasks and seeds that the other settings share.")
-    evidence = Evidence(pairs, metric, names.get(metric, metric), usable)
+    evidence = PairedTests(pairs, metric, names.get(metric, metric), usable)
 
     # A cell of the table by task has the runs that count or, if none does, all of its runs.
     scores = scores[scores["counted"] == scores.groupby(["task", "setting"])["counted"].transform("any")]
@@ -141,10 +155,11 @@ def _baselines(scores: pd.DataFrame, own_names: pd.Series, baseline: str | None)
     raise unknown("baseline", baseline, scores["setting"].unique())
 
 
-def _method(scores: pd.DataFrame, evidence: Evidence) -> list[str]:
+def _method(scores: pd.DataFrame, evidence: PairedTests) -> list[str]:
     pairs = evidence.pairs
+    unit = " in percent" if is_share(evidence.metric) else ""
     notes = [
-        f"{evidence.heading}{' in percent' * is_share(evidence.metric)}: by task, the mean ± deviation over seeds; "
+        f"{evidence.heading}{unit}: by task, the mean ± deviation over seeds; "
         f"overall, the mean over {counted(len(pairs.values), pairs.unit)}.",
         *evidence.notes(),
     ]
@@ -170,13 +185,13 @@ def _by_task(scores: pd.DataFrame, metric: str) -> tuple[pd.DataFrame, pd.DataFr
     return table, bold.reset_index(drop=True).reindex(columns=table.columns, fill_value=False)
 
 
-def _by_dataset(evidence: Evidence) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _by_dataset(evidence: PairedTests) -> tuple[pd.DataFrame, pd.DataFrame]:
     means = evidence.pairs.by_dataset.T.assign(mean=evidence.pairs.values.mean())
     table = means.map(evidence.as_value).rename_axis(index="setting", columns=None).reset_index()
     return table, best_cells(table, lowest=lower_is_better(evidence.metric))
 
 
-def _overall(scores: pd.DataFrame, evidence: Evidence) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _overall(scores: pd.DataFrame, evidence: PairedTests) -> tuple[pd.DataFrame, pd.DataFrame]:
     shared = scores[scores["counted"]].groupby("setting")
     counts = pd.DataFrame({"tasks": shared["task"].nunique(), "runs": shared.size()})
     table = counts.reindex(scores["setting"].unique(), fill_value=0).join(evidence.columns())

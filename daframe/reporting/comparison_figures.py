@@ -1,13 +1,14 @@
 """A comparison's two figures: each setting's values, and the critical-difference diagram."""
 
+from math import ceil
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from daframe.reporting.comparison import Comparison
-from daframe.reporting.evidence import Evidence
-from daframe.reporting.figures import COLOURS, new_figure, plain
+from daframe.reporting.evidence import PairedTests
+from daframe.reporting.figures import COLOURS, DOMAIN_COLOURS, new_figure, plain
 from daframe.reporting.pairing import counted
 from daframe.reporting.runs import ORACLE_MARK, is_share, lower_is_better
 from daframe.reporting.significance import LEVEL, Friedman
@@ -33,12 +34,13 @@ def values_figure(comparison: Comparison) -> "Figure":
     means = values.mean().sort_values(ascending=lower_is_better(comparison.metric))[:MAX_PLOTTED]
     figure, ((axes,),) = new_figure(size=(8, 1.3 + 0.3 * len(means)))
     for place, (name, mean) in enumerate(means.items()):
-        shade = "#8A94A0" if name.endswith(ORACLE_MARK) else COLOURS[0]
+        shade = DOMAIN_COLOURS["source"] if name.endswith(ORACLE_MARK) else COLOURS[0]
         axes.plot(values[name], [place] * len(values), "o", color=shade, alpha=0.45, markersize=5)
         axes.plot(mean, place, "|", color="black", markersize=14, markeredgewidth=2)
     axes.set_yticks(range(len(means)), [_marked(name) for name in means.index])
     axes.set_ylim(len(means) - 0.5, -0.5)
-    axes.set_xlabel(f"{plain(comparison.evidence.heading)}{' (%)' * share}: a dot for each {unit}, and their mean")
+    heading = plain(comparison.evidence.heading) + (" (%)" if share else "")
+    axes.set_xlabel(f"{heading}: a dot for each {unit}, and their mean")
     return figure
 
 
@@ -58,7 +60,7 @@ def not_told_apart(ranks: pd.Series, friedman: Friedman) -> list[tuple[float, fl
     return [(ordered[start], ordered[ends[start]]) for start in starts]
 
 
-def critical_difference_figure(evidence: Evidence, friedman: Friedman) -> "Figure":
+def critical_difference_figure(evidence: PairedTests, friedman: Friedman) -> "Figure":
     """The settings on an axis of mean ranks, the best on the left. A bar joins those that are not told apart."""
     count, ranks = len(evidence.ranks), evidence.ranks.sort_values(kind="stable")
     bars = not_told_apart(ranks[:MAX_PLOTTED], friedman)
@@ -79,7 +81,7 @@ def critical_difference_figure(evidence: Evidence, friedman: Friedman) -> "Figur
     thin = {"color": "black", "linewidth": 0.8}
 
     axes.plot([1, count], [0, 0], **thin)
-    for tick in range(1, count + 1, -(-count // MAX_TICKS)):
+    for tick in range(1, count + 1, ceil(count / MAX_TICKS)):
         axes.plot([tick, tick], [0, -0.25], **thin)
         axes.text(tick, -0.35, str(tick), ha="center", va="bottom", fontsize=9)
     axes.plot([1, 1 + friedman.critical_difference], [-1.7, -1.7], marker="|", **thin)

@@ -12,8 +12,8 @@ from daframe.reporting.comparison import TABLES, Comparison
 from daframe.reporting.comparison_figures import critical_difference_figure, values_figure
 from daframe.reporting.figures import save_figure
 from daframe.reporting.headline import WIDTH
-from daframe.reporting.page import MAX_NARROW_COLUMNS, embedded, fill
-from daframe.reporting.tables import cells_of, markdown_text, printable, render, save_table
+from daframe.reporting.page import embedded, fill, table_values
+from daframe.reporting.tables import markdown_text, printable, render, save_table
 
 #: The name of the figure that only a comparison with Friedman's test has.
 DIAGRAM = "critical_difference"
@@ -56,16 +56,7 @@ def write_comparison(comparison: Comparison, folder: Path | str, title: str = "C
 
 
 def _cells(table: pd.DataFrame, bold: pd.DataFrame) -> dict[str, Any]:
-    """What table.html takes."""
-    (headings, *rows), numeric = cells_of(table)
-    stacked = len(headings) > MAX_NARROW_COLUMNS
-    return {
-        "headings": headings,
-        "rows": rows,
-        "numeric": numeric,
-        "stacked": stacked,
-        "bold": bold.to_numpy().tolist(),
-    }
+    return table_values(table) | {"bold": bold.to_numpy().tolist()}
 
 
 def _numbers(comparison: Comparison) -> pd.DataFrame:

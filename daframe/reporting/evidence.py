@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from daframe.reporting import significance
-from daframe.reporting.pairing import Pairs, counted, listed
+from daframe.reporting.pairing import PairedValues, counted, listed
 from daframe.reporting.runs import ORACLE_MARK, is_share, lower_is_better
 from daframe.reporting.significance import DECIMALS, LEVEL, Difference, Friedman
 from daframe.reporting.tables import cell, mean_deviation
@@ -16,10 +16,10 @@ INTERVAL = f"{1 - LEVEL:.0%} interval"
 
 
 @dataclass(frozen=True)
-class Evidence:
+class PairedTests:
     """`metric` is the metric's logged name, and `heading` the one to show. Oracles are neither ranked nor tested."""
 
-    pairs: Pairs
+    pairs: PairedValues
     metric: str
     heading: str
     baseline: str | None
@@ -89,7 +89,7 @@ class Evidence:
         if len(means) < 2:
             return "There is nothing to compare: no two settings, oracles apart, were run on the same task and seed."
         leaders = list(means.index[means == (means.min() if lower else means.max())])
-        who = f"{listed(leaders)} {'have' if leaders[1:] else 'has'} the {'lowest' if lower else 'highest'}"
+        who = f"{listed(leaders)} {'have' if len(leaders) > 1 else 'has'} the {'lowest' if lower else 'highest'}"
         sentence = f"Over {counted(len(self.fair), self.pairs.unit)}, {who} mean {self.heading}, "
         sentence += self.as_value(means[leaders[0]])
         share = is_share(self.metric)
@@ -111,7 +111,7 @@ class Evidence:
         better = [name for name in significant if self.differences[name].higher != lower_is_better(self.metric)]
         worse = [name for name in significant if name not in better]
         clauses = [
-            f"{listed(names)} {'are' if names[1:] else 'is'} significantly {word}"
+            f"{listed(names)} {'are' if len(names) > 1 else 'is'} significantly {word}"
             for names, word in ((better, "better"), (worse, "worse"))
             if names
         ]

@@ -77,6 +77,12 @@ def embedded(png: Path) -> str:
     return "data:image/png;base64," + base64.b64encode(png.read_bytes()).decode()
 
 
+def table_values(frame: pd.DataFrame, max_narrow_columns: int = MAX_NARROW_COLUMNS) -> dict[str, Any]:
+    """What the template table.html takes."""
+    (headings, *rows), numeric = cells_of(frame)
+    return {"headings": headings, "rows": rows, "numeric": numeric, "stacked": len(headings) > max_narrow_columns}
+
+
 def fill(template: str, **values: Any) -> str:
     """Fill a template, with everything escaped."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -85,11 +91,7 @@ def fill(template: str, **values: Any) -> str:
     pages = Environment(loader=PackageLoader("daframe.reporting"), autoescape=True, undefined=StrictUndefined)
 
     def table(frame: pd.DataFrame, max_narrow_columns: int = MAX_NARROW_COLUMNS) -> Markup:
-        (headings, *rows), numeric = cells_of(frame)
-        stacked = len(headings) > max_narrow_columns
-        return Markup(
-            pages.get_template("table.html").render(headings=headings, rows=rows, numeric=numeric, stacked=stacked)
-        )
+        return Markup(pages.get_template("table.html").render(table_values(frame, max_narrow_columns)))
 
     pages.filters["table"] = table
     pages.filters["percent"] = lambda share: f"{share:.0%}"

@@ -15,7 +15,7 @@ _NO_DIGESTS = "-"
 
 
 @dataclass(frozen=True)
-class Pairs:
+class PairedValues:
     """The values that means, ranks and tests are taken over.
 
     Attributes
@@ -105,7 +105,7 @@ def _on_every_task(shared: pd.Series, notes: list[str]) -> pd.Series:
     return shared[shared.index.get_level_values("seed").isin(everywhere.index[everywhere])]
 
 
-def pair(runs: pd.DataFrame, unit: str, notes: list[str]) -> Pairs:
+def pair(runs: pd.DataFrame, unit: str, notes: list[str]) -> PairedValues:
     """The shared runs, averaged so that each unit is there once."""
     settings = list(runs["setting"].unique())
     runs = runs.assign(same_as=runs["task"].map(_first_with_same_rows(runs, notes)))
@@ -118,9 +118,9 @@ def pair(runs: pd.DataFrame, unit: str, notes: list[str]) -> Pairs:
     by_task = means("same_as")
     by_dataset = by_task.groupby(runs.groupby("task")["dataset"].first(), sort=False).mean()
     if unit == "seed":
-        return Pairs(unit, *_draws(means("same_as", "seed").groupby("seed").mean(), runs, notes), by_dataset)
+        return PairedValues(unit, *_draws(means("same_as", "seed").groupby("seed").mean(), runs, notes), by_dataset)
     values = by_task if unit == "task" else by_dataset
-    return Pairs(unit, values, pd.Series(0.0, values.index), by_dataset)
+    return PairedValues(unit, values, pd.Series(0.0, values.index), by_dataset)
 
 
 def _first_with_same_rows(runs: pd.DataFrame, notes: list[str]) -> pd.Series:

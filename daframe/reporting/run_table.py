@@ -11,7 +11,7 @@ from daframe.datasets.resampling import OVERLAP
 from daframe.errors import DaframeError, unknown
 from daframe.experiment.flat import as_overrides, compact
 from daframe.experiment.result import Result
-from daframe.reporting.runs import ORACLE_MARK, differences, label, natural_order, settings_of
+from daframe.reporting.runs import ORACLE_MARK, differences, label, marked, natural_order, settings_of
 
 BASELINE = "source_only"
 #: Keys of the config, each with one value or a list of them.
@@ -81,7 +81,7 @@ def run_table(results: Sequence[Result], metric: str) -> pd.DataFrame:
     runs = pd.DataFrame(
         {
             "task": task,
-            "setting": setting + ORACLE_MARK * result.oracle,
+            "setting": marked(setting, result),
             "method": own.get("method.name"),
             "seed": result.config.get("seed", 0),
             "oracle": result.oracle,
@@ -144,8 +144,9 @@ def renamed(runs: pd.DataFrame, names: Mapping[str, str], metric: str) -> pd.Dat
             raise DaframeError(f"{old!r} can't be shown as {new!r}: choose another name.")
     for column in ("setting", "task", "dataset"):
         originals = runs[column].groupby(shown[column]).unique()
-        for new, olds in originals[originals.map(len) > 1].items():
-            raise DaframeError(f"{' and '.join(map(repr, olds))} would both be shown as {new!r}.")
+        for new, olds in originals.items():
+            if len(olds) > 1:
+                raise DaframeError(f"{' and '.join(map(repr, olds))} would both be shown as {new!r}.")
     return shown
 
 

@@ -51,6 +51,11 @@ def without_repeats(results: Sequence[Result]) -> list[Result]:
     return list({job(result): result for result in results}.values())
 
 
+def marked(name: str, result: Result) -> str:
+    """The name, with an oracle's mark if the run is one."""
+    return name + ORACLE_MARK if result.oracle else name
+
+
 def origin(result: Result) -> str:
     """As in "run 1a2b…: method=sf, fitted on old.csv for new.csv"."""
     dataset, method = result.config["dataset"], result.config["method"]["name"]
@@ -61,8 +66,7 @@ def origin(result: Result) -> str:
         data.append(compact(dataset["source"]))
     if dataset.get("target") is not None:
         data.append(f"for {compact(dataset['target'])}")
-    mark = ORACLE_MARK if result.oracle else ""
-    return f"run {result.run_id}: method={method}{mark}, fitted on {' '.join(data)}"
+    return f"run {result.run_id}: method={marked(method, result)}, fitted on {' '.join(data)}"
 
 
 def differences(settings: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:

@@ -10,7 +10,7 @@ import pandas as pd
 from daframe import registry
 from daframe.experiment.result import Result
 from daframe.reporting.figures import COLOURS, colour, new_figure, plain, save_figure
-from daframe.reporting.runs import ORACLE_MARK, differences, is_share, label, settings_of, without_repeats
+from daframe.reporting.runs import differences, is_share, label, marked, settings_of, without_repeats
 from daframe.reporting.tables import mean_deviation, printable, save_table
 
 if TYPE_CHECKING:
@@ -22,7 +22,20 @@ MAX_TERMINAL_ROWS = 60
 
 
 def write_sweep(results: Sequence[Result], folder: Path | str, study: str | None = None) -> str:
-    """Write sweep.csv, .md, .tex, .html, .png, .pdf and .svg, and the study's own files; return what to print."""
+    """Write sweep.csv, .md, .tex, .html, .png, .pdf and .svg.
+
+    Parameters
+    ----------
+    results, folder
+        The sweep's runs, and where to write.
+    study
+        The name of a study whose files to write too.
+
+    Returns
+    -------
+    str
+        The tables, as text to print.
+    """
     if not results:
         return "No job finished, so there is no table."
     folder = Path(folder)
@@ -86,7 +99,7 @@ def sweep_figure(results: Sequence[Result], metric: str) -> "Figure":
 
 def _name(result: Result, own: dict[str, Any]) -> str:
     method = (result.config.get("method") or {}).get("name", "all runs")
-    return (label(own) or method) + (ORACLE_MARK if result.oracle else "")
+    return marked(label(own) or method, result)
 
 
 def _is_number(value: Any) -> bool:

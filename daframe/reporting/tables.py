@@ -39,15 +39,31 @@ def cell(value: Any) -> str:
 def mean_deviation(values: Iterable[float], percent: bool = True) -> str:
     """The mean and the sample deviation of the values that are there, as in "93.1 ± 1.2"."""
     known = pd.Series(list(values), dtype=float).dropna()
-    figures = [known.mean(), known.std()][: len(known)]
-    return " ± ".join(f"{100 * figure:.1f}" if percent else cell(figure) for figure in figures) or MISSING
+    if known.empty:
+        return MISSING
+    figures = [known.mean(), known.std()] if len(known) > 1 else [known.mean()]
+    return " ± ".join(f"{100 * figure:.1f}" if percent else cell(figure) for figure in figures)
 
 
 def best_cells(frame: pd.DataFrame, columns: Iterable[Any] | None = None, lowest: bool = False) -> pd.DataFrame:
-    """A mask of the best value in each of these columns; by default in all but the first, which names the rows.
+    """Find the best value in each column.
 
     Cells are compared by the number that they start with, as printed, so that two which read alike are both marked.
     A row or column whose name ends in "(oracle)" never is, nor a value that has no rival.
+
+    Parameters
+    ----------
+    frame
+        A table whose first column names the rows.
+    columns
+        Those to look at; by default all but the first.
+    lowest
+        Whether lower is better.
+
+    Returns
+    -------
+    DataFrame
+        A mask of the frame's shape.
     """
     fair = ~frame.iloc[:, 0].astype(str).str.endswith(ORACLE_MARK)
     mask = pd.DataFrame(False, frame.index, frame.columns)
@@ -78,7 +94,22 @@ def cells_of(frame: pd.DataFrame) -> tuple[list[list[str]], list[bool]]:
 
 
 def save_table(frame: pd.DataFrame, folder: Path | str, name: str, bold: pd.DataFrame | None = None) -> str:
-    """Write folder/name.md, .csv, .tex and .html, and return the table as text. `bold` is as in `render`."""
+    """Write a table as folder/name.md, .csv, .tex and .html.
+
+    Parameters
+    ----------
+    frame
+        The table. Its index is left out.
+    folder, name
+        The folder is made if need be.
+    bold
+        A mask of the cells to print in bold, such as `best_cells(frame)`.
+
+    Returns
+    -------
+    str
+        The table as text.
+    """
     Path(folder).mkdir(parents=True, exist_ok=True)
     write_csv(frame, Path(folder) / f"{name}.csv")
     for form in ("md", "tex", "html"):

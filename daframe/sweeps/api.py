@@ -30,6 +30,13 @@ def run(overrides: str | Sequence[str] = (), config_dir: str | None = None) -> R
     -------
     Result
         With its `predictions`, `predictor`, `run_id` and `folder`.
+
+    Examples
+    --------
+    >>> import daframe
+    >>> result = daframe.run(["method=source_only", "dataset.angle=0", "diagnostics=false"])
+    >>> result.metrics["accuracy/target"] > 0.95
+    True
     """
     result = execute(_request(overrides, False, config_dir), silent, presets_sweep=False)
     assert isinstance(result, Result)
@@ -37,12 +44,29 @@ def run(overrides: str | Sequence[str] = (), config_dir: str | None = None) -> R
 
 
 def sweep(overrides: str | Sequence[str], config_dir: str | None = None) -> list[Result]:
-    """Run and track a sweep, as `daframe -m OVERRIDES` does, and return the Result of each job, skipped ones too.
+    """Run and track a sweep, as `daframe -m OVERRIDES` does.
+
+    Parameters
+    ----------
+    overrides, config_dir
+        As for `run`. Commas separate the values to sweep.
+
+    Returns
+    -------
+    list of Result
+        One a job, also for those that were skipped as finished.
 
     Raises
     ------
     DaframeError
         If any job failed, once all have ended.
+
+    Examples
+    --------
+    >>> import daframe
+    >>> results = daframe.sweep("method=source_only dataset.angle=0,60 diagnostics=false n_jobs=1")
+    >>> [result.config["dataset"]["angle"] for result in results]
+    [0, 60]
     """
     done = execute(_request(overrides, True, config_dir), silent)
     assert isinstance(done, Sweep)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from daframe import registry
-from daframe.encoders import surroundings
+from daframe.encoders import outside_influences
 from daframe.tracking import libraries
 from daframe.tracking.digests import INCIDENTAL, digest
 from daframe.tracking.sources import PACKAGE, imported_names, source_files
@@ -36,7 +36,7 @@ def code_digest(config: Mapping[str, Any]) -> str:
     """Of daframe's source, the libraries' versions, and the source of other people's plugins that the config names."""
     plugins = [_plugin_digest(plugin.cls) for plugin in foreign_plugins(config)]
     versions = _versions() | part_libraries(config)
-    return digest([own_source_digest(), versions, plugins, surroundings(config.get("encoder"))])
+    return digest([own_source_digest(), versions, plugins, outside_influences(config.get("encoder"))])
 
 
 def part_libraries(config: Mapping[str, Any]) -> dict[str, str]:

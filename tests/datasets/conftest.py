@@ -7,9 +7,8 @@ from daframe.datasets.files import Files
 
 
 @pytest.fixture(autouse=True)
-def own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("DAFRAME_CACHE", str(tmp_path / "cache"))
+def isolated(own_folder):
+    """Every test here writes files."""
 
 
 @pytest.fixture

@@ -5,9 +5,8 @@ from PIL import Image
 
 
 @pytest.fixture(autouse=True)
-def own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("DAFRAME_CACHE", str(tmp_path / "cache"))
+def isolated(own_folder):
+    """Every test here starts without encoded rows."""
 
 
 @pytest.fixture

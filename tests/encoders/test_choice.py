@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from daframe.encoders import auto, choose, surroundings
+from daframe.encoders import auto, choose, outside_influences
 from daframe.encoders.pretrained import Pretrained, encoder
 from daframe.encoders.pretrained.language import is_english
 from daframe.encoders.words import Words
@@ -36,9 +36,9 @@ def test_the_defaults_follow_the_extra(with_extra, monkeypatch):
     assert chosen(None) == ["Pretrained", "Pretrained"]
     assert chosen("words") == ["Words", "Pretrained"]
     assert chosen({"name": "auto", "image": "descriptors"}) == ["Pretrained", "Descriptors"]
-    before = surroundings(None)
+    before = outside_influences(None)
     monkeypatch.setattr(auto, "is_installed", lambda: False)
-    assert chosen(None) == ["Words", "Descriptors"] and surroundings(None) != before
+    assert chosen(None) == ["Words", "Descriptors"] and outside_influences(None) != before
 
 
 def test_each_column_gets_its_own_copy():
@@ -71,10 +71,10 @@ def test_the_language_is_told(texts, english):
 def test_other_weights_are_refused_and_moved_ones_found(with_extra, folder, monkeypatch):
     fitted = Pretrained("weights").fit(["abc"], "text")
     np.testing.assert_allclose(fitted.transform(["abc"]), [[0.6, 0.8]])
-    before = surroundings({"name": "pretrained", "model": "weights"})
+    before = outside_influences({"name": "pretrained", "model": "weights"})
     shutil.copytree(folder, "copy")
     (folder / "model.safetensors").write_bytes(b"other weights")
-    assert surroundings({"name": "pretrained", "model": "weights"}) != before
+    assert outside_influences({"name": "pretrained", "model": "weights"}) != before
     with pytest.raises(DaframeError, match="not the model's own"):
         fitted.transform(["abc"])
     shutil.rmtree(folder)

@@ -43,7 +43,7 @@ def read_corpus(path: Path, split: str | None = None) -> Corpus:
     if tables:
         return _annotated(tables[0])
     files = _images(path)
-    return Corpus(path, _from_sets({file: file.split("/")[:-1][:1] for file in files}, unlabelled=UNKNOWN))
+    return Corpus(path, _from_sets({file: [file.partition("/")[0]] if "/" in file else [] for file in files}))
 
 
 def _images(folder: Path) -> list[str]:
@@ -54,11 +54,15 @@ def _images(folder: Path) -> list[str]:
     return sorted(files)
 
 
-def _from_sets(shown: Mapping[str, Iterable[str]], unlabelled: int = ABSENT) -> pd.DataFrame:
+def _from_sets(shown: Mapping[str, Iterable[str]]) -> pd.DataFrame:
+    """The marks of images that each show these concepts. Of one that names none, nothing is known."""
     concepts = pd.Index(sorted({concept for own in shown.values() for concept in own}))
     marks = np.full((len(shown), len(concepts)), ABSENT, np.int8)
     for row, own in zip(marks, map(list, shown.values()), strict=True):
-        row[[concepts.get_loc(concept) for concept in own] or slice(None)] = PRESENT if own else unlabelled
+        if own:
+            row[concepts.get_indexer(own)] = PRESENT
+        else:
+            row[:] = UNKNOWN
     return pd.DataFrame(marks, list(shown), concepts)
 
 
@@ -119,6 +123,8 @@ def _annotated(path: Path) -> Corpus:
     if named is None and keys.shape[1] > 1:
         raise DaframeError(f"{path.name} needs a column named label, or a column of 1 and 0 for each concept.")
     shown: dict[str, list[str]] = {file: [] for file in files}
-    for file, concept in zip(files, keys[named or keys.columns[0]] if keys.shape[1] else (), strict=False):
-        shown[file] += [] if concept is None else [concept]
-    return Corpus(path.parent, _from_sets(shown, unlabelled=UNKNOWN))
+    if keys.shape[1]:
+        for file, concept in zip(files, keys[named or keys.columns[0]], strict=True):
+            if concept is not None:
+                shown[file].append(concept)
+    return Corpus(path.parent, _from_sets(shown))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from daframe.arrays import Rows
+from daframe.arrays import Rows, evenly_spaced
 from daframe.encoders.images import SUFFIXES, file_digest, is_file, names_images
 from daframe.errors import DaframeError
 from daframe.preparation import cells
@@ -60,7 +60,7 @@ def _image_columns(rows: pd.DataFrame, folder: Path) -> dict[str, pd.Series]:
 
 
 def _candidates(rows: pd.DataFrame) -> list[str]:
-    glance = rows.iloc[:: 1 + len(rows) // GLANCE_CELLS].select_dtypes(["object", "string"])
+    glance = evenly_spaced(rows, GLANCE_CELLS).select_dtypes(["object", "string"])
     return [
         name
         for name, column in zip(glance.columns, glance.to_numpy(object).T, strict=True)

@@ -52,10 +52,11 @@ def read_delimited(content: bytes, name: str, options: Options) -> Content:
     if has_quotes:
         quotes.check_not_joined(grid, delimiter, name)
     table = to_table(grid, name, options, titles_above=len(titles), keep_blank_rows=marks_gaps)
-    for row in titles if table.positional else ():
+    if table.positional:
         # What was passed over is as likely to be a damaged header or first row as a title.
-        if row.actual_columns > max(1, width / 2) or not is_title(row.text.split(delimiter)):
-            raise _ragged(name, row, delimiter)
+        for row in titles:
+            if row.actual_columns > max(1, width / 2) or not is_title(row.text.split(delimiter)):
+                raise _ragged(name, row, delimiter)
     return table
 
 
@@ -72,7 +73,8 @@ def _parse(
         if not row.text.strip(f" \t`{delimiter}"):
             return "skip"
         ragged.append(row)
-        return "skip" if row.number == len(skipped) <= HEAD_ROWS else "error"
+        is_above_table = row.number == len(skipped) and row.number <= HEAD_ROWS
+        return "skip" if is_above_table else "error"
 
     names = [str(i) for i in range(width)]
     try:

@@ -34,7 +34,7 @@ def to_table(
     head = [list(map(cells.text, row)) for row in zip(*grid[:HEAD_ROWS].to_pydict().values(), strict=True)]
     start, has_header = _first_row(grid, head, options)
     titles = head[start] if has_header else [""] * grid.num_columns
-    body = grid[start + has_header :]
+    body = grid[start + 1 :] if has_header else grid[start:]
     # A separator at the end of each line makes a column with no name and no values.
     used = [i for i, title in enumerate(titles) if title or not _is_empty(body[i])]
     if has_header:
@@ -93,11 +93,11 @@ def _filled_rows(grid: pa.Table) -> Array:
 def _first_row(grid: pa.Table, head: list[list[str]], options: Options) -> tuple[int, bool]:
     """The row at which the table begins, and whether that is a header."""
     known = {cells.fold(name) for name in options.names if cells.position(name) is None}
-    shared = [len(known.intersection(map(cells.fold, row))) for row in head]
     filled = np.array([sum(map(bool, row)) for row in head])
     wide = filled > np.median(filled) / 2
-    if options.header is not False and max(shared * wide):
-        return int(np.argmax(shared * wide)), True
+    shared = np.where(wide, [len(known.intersection(map(cells.fold, row))) for row in head], 0)
+    if options.header is not False and shared.any():
+        return int(shared.argmax()), True
     start = int(wide.argmax())
     has_header = options.header
     if has_header is None:
@@ -125,7 +125,9 @@ def _is_header(row: list[str], body: pa.Table, names: Sequence[str]) -> bool:
 
 
 def _refuse_totals(body: pa.Table, name: str) -> None:
-    for column in body.columns if body.num_rows > 2 else ():
+    if body.num_rows <= 2:
+        return
+    for column in body.columns:
         last = column[-1].as_py()
         if cells.fold(last) in TOTALS and pc.sum(pc.equal(column, last)).as_py() == 1:
             raise DaframeError(f"{name} ends with a row of totals ({last!r}), which is no example. Remove it.")

@@ -36,7 +36,8 @@ def check_archive(path: Path) -> None:
         members = archive.infolist()
     if any(member.flag_bits & ENCRYPTED for member in members):
         raise DaframeError(f"{path.name} is encrypted. Unpack it with its password first.")
-    for method in {member.compress_type for member in members}.difference(ZIP_METHODS):
+    if unreadable := {member.compress_type for member in members}.difference(ZIP_METHODS):
+        method = min(unreadable)
         method_name = zipfile.compressor_names.get(method, f"method {method}")  # type: ignore[attr-defined]
         raise DaframeError(f"{path.name} is compressed with {method_name}, which Python can't read. Unpack it first.")
     check_bytes(sum(member.file_size for member in members), path.name)
@@ -67,8 +68,12 @@ def _every_stream(new_decompressor: Callable[[], Any], path: Path) -> Iterator[b
     """`bz2.open` and `lzma.open` take a damaged or padded later stream for the end of the file, and drop its rows."""
     decompressor = None
     for block in _blocks(path.open("rb")):
-        while block := block if decompressor else block.lstrip(b"\0"):
-            decompressor = decompressor or new_decompressor()
+        while block:
+            if decompressor is None:
+                block = block.lstrip(b"\0")  # The padding between streams.
+                if not block:
+                    break
+                decompressor = new_decompressor()
             yield decompressor.decompress(block, BLOCK_BYTES)
             while not (decompressor.eof or decompressor.needs_input):
                 yield decompressor.decompress(b"", BLOCK_BYTES)

@@ -39,7 +39,9 @@ def check_closed(content: bytes, delimiter: str, name: str) -> None:
 
 def check_not_joined(grid: pa.Table, delimiter: str, name: str) -> None:
     """Refuse a cell that is made of whole rows: two stray quotes in one column, such as ditto marks, are valid CSV."""
-    for index, column in enumerate(grid.columns if grid.num_columns > 1 else ()):
+    if grid.num_columns == 1:
+        return
+    for index, column in enumerate(grid.columns):
         breaks = pc.count_substring(column, "\n").to_numpy()
         if not breaks.any():
             continue

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from daframe.arrays import evenly_spaced
 from daframe.experiment.result import Result
 from daframe.registry import make, register
 from daframe.reporting.figures import COLOURS, new_figure, plain, save_figure
@@ -153,14 +155,14 @@ def _panels(setting: str, rows: pd.DataFrame, folder: Path, name: str) -> None:
 
 
 def _finish(axes: Any, rows: pd.DataFrame) -> None:
-    axes.set(xlabel="rotation in degrees", xticks=np.unique(rows["angle"])[:: 1 + rows["angle"].nunique() // 12])
+    axes.set(xlabel="rotation in degrees", xticks=evenly_spaced(np.unique(rows["angle"]), 12))
     if axes.get_legend_handles_labels()[0]:
         axes.legend(frameon=False, fontsize=8)
 
 
 def _overview(settings: dict[str, pd.DataFrame], folder: Path) -> None:
     columns = min(4, len(settings))
-    n_rows = -(-len(settings) // columns)
+    n_rows = ceil(len(settings) / columns)
     figure, grid = new_figure(n_rows, columns, (3.6 * columns, 3.1 * n_rows))
     for axes, (setting, rows) in zip(grid.flat, settings.items(), strict=False):
         _losses(axes, rows, list(METHODS))

@@ -1,13 +1,14 @@
 """What the two experiments of Morvant et al. share: the names of their rows, and the goodness curves."""
 
 from collections.abc import Callable, Sequence
+from math import ceil
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from daframe.experiment.result import Result
 from daframe.reporting.figures import colour, new_figure, plain
-from daframe.reporting.runs import ORACLE_MARK, differences, label, settings_of
+from daframe.reporting.runs import differences, label, marked, settings_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,7 +33,7 @@ def row_names(results: Sequence[Result], own_key: str) -> list[str]:
         label({key: value for key, value in own.items() if key != "dataset.name"}) for own in differences(settings)
     )
     return [
-        ", ".join(filter(None, (name, rest))) + (ORACLE_MARK if result.oracle else "")
+        marked(", ".join(filter(None, (name, rest))), result)
         for result, name, rest in zip(results, names, rests, strict=True)
     ]
 
@@ -50,7 +51,7 @@ def goodness_figure(results: Sequence[Result], panel_of: Callable[[Result], str]
     )
     panels, similarities = curves["panel"].unique()[:MAX_PANELS], sorted(set(curves["similarity"]))
     columns = min(columns, len(panels))
-    rows = -(-len(panels) // columns)
+    rows = ceil(len(panels) / columns)
     figure, grid = new_figure(rows, columns, size=(max(4, 2.3 * columns), 2.3 * rows))
     for panel, axes in zip(panels, grid.flat, strict=False):
         for name, lines in curves[curves["panel"] == panel].groupby("similarity"):

@@ -59,7 +59,8 @@ def table(results: Sequence[Result]) -> pd.DataFrame:
                 result.metrics.get(metric, np.nan)
             )
     rows = []
-    for name in sorted(values, key=lambda name: [*PAPER, name].index(name)):
+    in_paper = [name for name in PAPER if name in values]
+    for name in in_paper + [name for name in values if name not in PAPER]:
         means = [pd.Series(each, dtype=float).mean() for each in values[name].values()]
         if name == "d_H":
             rows.append([name, *(_fixed(mean, 2) for mean in (*means, np.mean(means)))])
