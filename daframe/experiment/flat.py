@@ -38,6 +38,8 @@ def run_name(config: Mapping[str, Any], keys: Sequence[str]) -> str:
     """Such as `method=sf angle=30 seed=1`: those of the keys that the config has, as short as stays clear."""
     flat = as_overrides(config)
     keys = [key for key in keys if flat.get(key) is not None]
+    if flat.get("dataset") == "files" and "dataset.source" in keys:  # The file's name says as much.
+        keys = [key for key in keys if key != "dataset"]
     ends = [key.rpartition(".")[2] for key in keys]
     named = ((end if ends.count(end) == 1 else key, flat[key]) for key, end in zip(keys, ends, strict=True))
     return " ".join(f"{key}={_short(value)}" for key, value in named)[:240]

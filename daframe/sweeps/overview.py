@@ -1,6 +1,6 @@
 """Making an experiment ready to read in MLflow's interface."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -25,10 +25,12 @@ METRICS = ("accuracy/target", "accuracy/audit", "accuracy/target_estimate")
 def arrange(store: Store, experiment_id: str) -> None:
     """Save the view of the table of runs: what varies among them, their accuracy, the estimate and the verdict."""
     runs = [run for run in islice(store.search([experiment_id]), MAX_RUNS) if EXPERIMENT in run.data.tags]
+    if not runs:
+        return
     jobs = [run for run in runs if run.data.params]
     metrics = [metric for metric in METRICS if any(metric in run.data.metrics for run in jobs)]
-    longest = max((run.info.run_name for run in runs), key=len, default="")
-    view.save(store, experiment_id, _varied(jobs)[:MAX_PARAMETERS], metrics, longest)
+    parameters = {key: _longest(run.data.params.get(key, "") for run in jobs) for key in _varied(jobs)[:MAX_PARAMETERS]}
+    view.save(store, experiment_id, parameters, metrics, _longest(run.info.run_name for run in runs))
 
 
 def complete(store: Store, experiment_id: str) -> None:
@@ -66,10 +68,14 @@ def _described(run: Run, folder: Path) -> dict[str, str]:
     if run.info.status == "KILLED":
         return {DESCRIPTION: INTERRUPTED}
     if CONFIG not in run.data.tags:
-        return {DESCRIPTION: descriptions.of_sweep(folder, error)}
+        return {DESCRIPTION: descriptions.of_sweep(folder, error), COLOUR: view.GREY}
     if run.info.status == "FAILED" and not folders.is_sealed(folder):
         return {DESCRIPTION: markdown.failure(error)}
     return descriptions.of_run(folders.read_result(folder), run.info.run_id, (folder / folders.REPORT).is_file())
+
+
+def _longest(texts: Iterable[str]) -> str:
+    return max(texts, key=len, default="")
 
 
 def _varied(jobs: Sequence[Run]) -> list[str]:

@@ -14,7 +14,7 @@ from daframe.progress import track
 from daframe.sweeps import descriptions
 from daframe.sweeps.jobs import Notify, Outcome, digests_of, find_finished
 from daframe.tracking import folders, provenance
-from daframe.tracking.tags import DESCRIPTION
+from daframe.tracking.tags import COLOUR, DESCRIPTION
 
 #: A sweep of more jobs leaves their reports for later, as each takes about a second and half a megabyte.
 MAX_REPORTS = 100
@@ -60,11 +60,12 @@ def sweeping(
     from daframe.sweeps import overview
     from daframe.sweeps.launch import Launch, check_launcher
     from daframe.tracking.runs import reap, recording
+    from daframe.tracking.view import GREY
 
     check_launcher(master.hydra)
     reap(store)
     experiment_id, key = store.experiment(config["name"]), provenance.digest(identity)
-    tags = provenance.tags() | {"daframe.sweep": key}
+    tags = provenance.tags() | {"daframe.sweep": key, COLOUR: GREY}
     digests: dict[str, dict[str, str] | None] = {}
 
     def shared_digests(job: Job) -> dict[str, str] | None:

@@ -1,5 +1,6 @@
 """A run's model as one of MLflow's logged models, and the way back from a `models:/` address."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from daframe.tracking import database, folders
 from daframe.tracking.client import store_errors
 from daframe.tracking.errors import StoreError
 from daframe.tracking.store import Store
+
+_ADDRESS = re.compile(r"models:/(?:(?P<id>m-\w+)|(?P<name>[^/]+)(?:/(?P<version>\d+|latest)|@(?P<alias>[^/]+)))")
 
 
 def log(store: Store, run_id: str, folder: Path, method: str) -> str | None:
@@ -43,10 +46,25 @@ def log(store: Store, run_id: str, folder: Path, method: str) -> str | None:
 def download(store: Store, address: str, folder: Path) -> Path:
     """The folder of the model at `models:/NAME/VERSION`, `models:/NAME@ALIAS` or `models:/MODEL_ID`."""
     with store_errors(f"{address} can't be had from the store {store}"):
-        found = Path(download_artifacts(address, dst_path=str(folder), tracking_uri=store.uri))
+        found = Path(download_artifacts(_location(store, address), dst_path=str(folder), tracking_uri=store.uri))
     if not (found / "format.json").is_file():
         raise DaframeError(f"{address} is not a model of daframe's.")
     return found
+
+
+def _location(store: Store, address: str) -> str:
+    """Where the files are. MLflow would look the address up in its global store, which is not ours to set."""
+    client, parts = store.client.mlflow, _ADDRESS.fullmatch(address)
+    if parts is None:
+        raise DaframeError(f"{address} is none of models:/NAME/VERSION, models:/NAME@ALIAS and models:/MODEL_ID.")
+    if parts["id"]:
+        return client.get_logged_model(parts["id"]).artifact_location
+    name, version = parts["name"], parts["version"]
+    if parts["alias"]:
+        version = client.get_model_version_by_alias(name, parts["alias"]).version
+    elif version == "latest":
+        version = max((int(each.version) for each in client.get_registered_model(name).latest_versions), default=1)
+    return client.get_model_version_download_uri(name, str(version))
 
 
 def _of_run(store: Store, run_id: str, name: str) -> LoggedModel:

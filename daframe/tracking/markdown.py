@@ -20,8 +20,9 @@ def code(command: str) -> str:
 
 
 def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    lines = [map(escape, headings), ["---"] * len(headings), *(map(escape, row) for row in rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    """The interface leaves no room between cells, so each but the last ends in a wide space."""
+    head, *body = (f"| {' &emsp;| '.join(map(escape, row))} |" for row in (headings, *rows))
+    return "\n".join([head, "|---" * len(headings) + "|", *body])
 
 
 def description(*blocks: str) -> str:

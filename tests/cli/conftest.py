@@ -11,6 +11,7 @@ from contextlib import suppress
 import pytest
 
 from daframe import registry, tracking
+from daframe.cli import ui
 from daframe.cli.main import main
 
 #: A method that takes no time, notes each fit in fits.log, and misbehaves on request.
@@ -84,6 +85,13 @@ class Lab:
         self.processes.append(process)
         return process
 
+    def close(self):
+        for process in self.processes:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.stdout.close()
+            process.wait()
+
     def runs(self, status=None, name="daframe", output_dir="outputs"):
         store = tracking.open_store(output_dir)
         return list(store.search([store.experiment(name)], status))
@@ -143,11 +151,7 @@ def bare_lab(tmp_path, monkeypatch, capsys):
     lab = Lab(tmp_path, capsys)
     lab.plugin("probe", PROBE)
     yield lab
-    for process in lab.processes:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.stdout.close()
-        process.wait()
+    lab.close()
 
 
 @pytest.fixture
@@ -155,6 +159,34 @@ def lab(bare_lab, empty_store):
     (bare_lab.path / "outputs").mkdir()
     shutil.copy(empty_store, bare_lab.path / "outputs")
     return bare_lab
+
+
+@pytest.fixture(scope="session")
+def shared_server(tmp_path_factory):
+    """The port of an `mlflow server` that keeps the artifacts itself, as a team's does."""
+    lab = Lab(tmp_path_factory.mktemp("server"), None)
+    port, uri = lab.free_port(), f"sqlite:///{lab.path / 'server.db'}"
+    options = f"--backend-store-uri={uri}", f"--port={port}", f"--artifacts-destination={lab.path / 'files'}"
+    # Without its log of requests, which would fill the pipe.
+    options += "--host=127.0.0.1", "--workers=1", "--uvicorn-opts=--log-level critical"
+    try:
+        lab.wait_for_server(lab.start("server", *options, module="mlflow", env=ui.server(uri, lab.path, port)[1]), port)
+        yield port
+    finally:
+        lab.close()
+
+
+@pytest.fixture
+def server(bare_lab, shared_server, monkeypatch):
+    """The address of the shared server, which MLFLOW_TRACKING_URI names, with no earlier test's runs or models."""
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", address := f"http://127.0.0.1:{shared_server}")
+    store = tracking.open_store("outputs")
+    for experiment in store.experiments():
+        if experiment.name != "Default":
+            store.client.delete_experiment(experiment.experiment_id)
+    for model in store.client.search_registered_models():
+        store.client.delete_registered_model(model.name)
+    return address
 
 
 @pytest.fixture

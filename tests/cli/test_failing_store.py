@@ -14,7 +14,6 @@ import pytest
 
 import daframe
 from daframe import DaframeError, tracking
-from daframe.cli import ui
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
@@ -127,17 +126,10 @@ class Gateway(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def gateway(lab, monkeypatch):
-    port = lab.free_port()
-    shutil.move("outputs", "server")
-    uri = tracking.open_store("server").uri
-    options = f"--backend-store-uri={uri}", f"--port={port}", "--artifacts-destination=server/files"
-    env = ui.server(uri, lab.path, port)[1]
-    lab.wait_for_server(
-        lab.start("server", "--host=127.0.0.1", "--workers=1", *options, module="mlflow", env=env), port
-    )
+def gateway(lab, server, shared_server, monkeypatch):
+    shutil.rmtree("outputs")
     with ThreadingHTTPServer(("127.0.0.1", 0), Gateway) as gateway:
-        gateway.behind = port
+        gateway.behind = shared_server
         threading.Thread(target=gateway.serve_forever, daemon=True).start()
         monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{gateway.server_port}")
         monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")

@@ -10,7 +10,6 @@ import psutil
 import pytest
 
 from daframe import tracking
-from daframe.cli import ui
 
 pytestmark = pytest.mark.slow
 
@@ -118,17 +117,9 @@ def test_the_example_package_and_the_drop_in_sweep_under_joblib(lab):
 
 
 @pytest.mark.usefixtures("no_figures")
-def test_submitit_with_a_tracking_server(lab, monkeypatch):
+def test_submitit_with_a_tracking_server(lab, server):
     pytest.importorskip("submitit")
-    port = lab.free_port()
-    shutil.move("outputs", "server")
-    uri = tracking.open_store("server").uri
-    options = f"--backend-store-uri={uri}", f"--port={port}", "--artifacts-destination=server/files"
-    env = ui.server(uri, lab.path, port)[1]
-    server = lab.start("server", "--host=127.0.0.1", "--workers=1", *options, module="mlflow", env=env)
-    lab.wait_for_server(server, port)
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{port}")
-
+    shutil.rmtree("outputs")
     line = "-m", *lab.quick, "hydra/launcher=submitit_local", "method.trouble=crash,none"
     code, _, err = lab(*line)
     assert code == 1 and "1 of 2 jobs failed:\n  trouble=crash" in err

@@ -9,7 +9,7 @@ from daframe.datasets.moons import Moons
 from daframe.errors import SolverError
 from daframe.experiment import runner, theory
 from daframe.experiment.result import Result
-from daframe.experiment.theory_bounds import largest_decision
+from daframe.experiment.theory_bounds import DIVERGENCE_NAMES, largest_decision
 from daframe.registry import make
 from daframe.similarities import Gaussian
 
@@ -120,10 +120,19 @@ def test_a_classifier_without_landmarks_has_a_loss_of_one():
     assert "goodness/gamma" in result.absent
 
 
-def test_a_divergence_that_overflows_is_logged_as_its_logarithm():
-    result = run(Gaussians(180, sigma=0.05, n=40).load(0), "bilinear")
-    assert result.metrics["divergence/log_chi2"] == pytest.approx(8 / 0.05**2, rel=1e-4)
-    assert "too large" in result.absent["divergence/chi2"] and "vacuous" in result.absent["bound/chi2"]
+def test_a_divergence_has_its_logarithm_whether_or_not_it_overflows():
+    near, far = (run(Gaussians(angle, sigma=0.05, n=40).load(0), "bilinear") for angle in (2, 180))
+    assert near.metrics["divergence/log_chi2"] == pytest.approx(np.log(near.metrics["divergence/chi2"]))
+    assert far.metrics["divergence/log_chi2"] == pytest.approx(8 / 0.05**2, rel=1e-4)
+    assert "too large" in far.absent["divergence/chi2"] and "vacuous" in far.absent["bound/chi2"]
+
+
+def test_every_divergence_has_a_value_or_a_reason_under_the_same_name_on_any_data():
+    data = blobs(2)
+    cases = Gaussians(2, n=40).load(0), Gaussians(180, sigma=0.05, n=40).load(0), data, replace(data, y_target=None)
+    for result in (run(case, "bilinear") for case in cases):
+        names = {name for name in (*result.metrics, *result.absent) if name.startswith("divergence/")}
+        assert names == {f"divergence/{name}" for name in ("h", *DIVERGENCE_NAMES)}
 
 
 def test_tiny_targets_missing_labels_and_unseen_classes():

@@ -46,6 +46,28 @@ def test_the_store_is_the_one_file_that_was_asked_for(store):
         ]
 
 
+@pytest.mark.parametrize("cache", ["usable", "damaged", "a file"])
+def test_a_new_store_is_what_mlflow_would_build_whatever_the_cache_is_like(store, tmp_path, monkeypatch, cache):
+    from daframe.tracking import database, mlflow_internals
+
+    def content(path):
+        with closing(sqlite3.connect(path)) as connection:
+            # MLflow's migrations list a table's constraints in no fixed order.
+            parts = "SELECT type, name, length(sql) FROM sqlite_master ORDER BY 1, 2"
+            queries = parts, "SELECT * FROM alembic_version", "SELECT name, artifact_location FROM experiments"
+            return [connection.execute(query).fetchall() for query in queries]
+
+    if cache != "usable":
+        cached = tmp_path / "cache" / "stores" / database.empty_store().name
+        broken = cached if cache == "damaged" else tmp_path / "cache"
+        broken.parent.mkdir(parents=True, exist_ok=True)
+        broken.write_text("no database " * 100)
+        monkeypatch.setenv("DAFRAME_CACHE", str(tmp_path / "cache"))
+    database.create(tmp_path / "new.db")
+    mlflow_internals.create_database(database.uri_of(tmp_path / "built.db"), tmp_path.as_uri())
+    assert content(tmp_path / "new.db") == content(tmp_path / "built.db")
+
+
 def test_a_long_read_blocks_no_writer(store):
     with closing(sqlite3.connect(store.path, isolation_level=None)) as reader:
         reader.execute("BEGIN")

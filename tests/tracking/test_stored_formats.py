@@ -4,6 +4,7 @@ format1.zip is a project of daframe 0.1 with MLflow 3.19, as if made in /project
 source_only and target_oracle, then adaptive, then a sweep that failed. It has no figures.
 """
 
+import json
 import shutil
 import sqlite3
 import subprocess
@@ -14,6 +15,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+import daframe
 from daframe import DaframeError, tracking
 from daframe.cli.main import main
 
@@ -117,3 +119,48 @@ def test_mlflow_gc_on_a_copy_spares_the_original(project, name):
     subprocess.run(command, check=True, capture_output=True)
     assert all(Path(result.folder, "result.json").exists() for result in (first, *others))
     assert len(list(copy.glob("*/*/result.json"))) == (0 if name == "copy" else 2)
+
+
+@pytest.mark.parametrize("deleted", ["model", "experiment"])
+def test_deleting_a_logged_model_in_a_copy_points_it_at_the_copys_files(project, deleted):
+    """`mlflow gc` removes the folder that the store names."""
+    run_id = daframe.run("method=source_only diagnostics=false dataset.n=20").run_id
+    copy = shutil.copytree("outputs", project / "a copy")
+    from mlflow import MlflowClient
+
+    from daframe.tracking.database import uri_of
+
+    client = MlflowClient(uri_of(copy / "mlflow.db"))
+    run = client.get_run(run_id)
+    model_id = run.outputs.model_outputs[0].model_id
+    if deleted == "model":
+        client.delete_logged_model(model_id)
+    else:
+        client.delete_experiment(run.info.experiment_id)
+    own = (copy / "mlflow.models" / model_id).as_uri()
+    assert query(copy / "mlflow.db", "SELECT artifact_location FROM logged_models") == [(own,)]
+
+
+def test_the_runs_of_format_1_are_made_ready_to_read_and_their_models_can_be_registered(project, monkeypatch):
+    results = tracking.load_results()
+    client = (store := tracking.open_store("outputs")).client
+    client.set_tag(results[0].run_id, "mlflow.note.content", "My own note")
+    parent = store.folder(client.get_run(client.get_run(results[0].run_id).data.tags["mlflow.parentRunId"]))
+    parent.mkdir()
+    (parent / "sweep.csv").write_text("setting,seeds\nsource_only,1\n")  # The archive has no sweep's table.
+    monkeypatch.setattr("daframe.cli.ui._serve", lambda *_: 0)
+    assert main(["ui", "--port=0"]) == 0
+
+    experiment = client.get_experiment_by_name("daframe")
+    columns = json.loads(experiment.tags["mlflow.sharedViewState.daframe"])["selectedColumns"]
+    assert {"params.`method`", "metrics.`accuracy/target_estimate`", "tags.`verdict`"} <= set(columns)
+    notes = [run.data.tags["mlflow.note.content"] for run in client.search_runs(["1", "2"])]
+    assert "My own note" in notes and any("| source_only &emsp;| 1 |" in note for note in notes)
+    assert any("This run failed" in note and "lam must be a positive number" in note for note in notes)
+    tags = [client.get_run(result.run_id).data.tags for result in results]
+    assert len({each["mlflow.runColor"] for each in tags}) == 3
+    assert tags[-1]["verdict"] == ["unreliable", "use with care", "sound"][int(results[-1].metrics["verdict/level"])]
+
+    client.create_registered_model("old")
+    client.create_model_version("old", Path(results[-1].folder, "model").as_uri(), results[-1].run_id)
+    assert main(["predict", "models:/old/1", "target.csv"]) == 0
