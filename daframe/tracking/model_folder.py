@@ -34,7 +34,7 @@ def write(result: Result, folder: Path) -> None:
         "python_version": python_version(),
         "env": _write_environment(folder),
     }
-    model = {
+    model: dict[str, Any] = {
         "artifact_path": folder.name,
         "flavors": {"python_function": flavor},
         "metadata": {"daframe": facts},
