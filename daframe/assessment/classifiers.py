@@ -15,9 +15,9 @@ from daframe.errors import DaframeError
 from daframe.experiment.assessed import Output
 from daframe.methods.labels import encode, encode_as
 from daframe.preparation import as_frame
-from daframe.preparation.columns import listed
 from daframe.probabilities import class_scores, fit_sharpness, reweigh
 from daframe.task import NO_LABEL
+from daframe.wording import listed
 
 NOTES = {
     "decision_function": "The model gives no probabilities: they were fitted to its decision values.",

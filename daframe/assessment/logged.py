@@ -13,15 +13,16 @@ from scipy.stats import mannwhitneyu
 from daframe.arrays import Array
 from daframe.datasets import Domains, classes
 from daframe.datasets.readers import Content, Options, read
-from daframe.diagnostics.findings import named, quoted
 from daframe.errors import DaframeError
 from daframe.experiment import decisions
 from daframe.experiment.assessed import ModelOutput, Output
 from daframe.experiment.positive import positive_index
 from daframe.methods.labels import encode, encode_as
 from daframe.preparation import cells
-from daframe.preparation.columns import by_position, decimal_mark, listed, renamed
+from daframe.preparation.columns import decimal_mark
+from daframe.preparation.frames import by_position, renamed
 from daframe.task import NO_LABEL
+from daframe.wording import listed, named, quoted
 
 #: The keys of `dataset=files` that say how a file is written.
 READING = ("delimiter", "encoding", "sheet")

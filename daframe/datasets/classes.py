@@ -10,8 +10,8 @@ import pandas as pd
 from daframe.arrays import Array
 from daframe.errors import DaframeError
 from daframe.preparation import cells
-from daframe.preparation.columns import listed
 from daframe.preparation.spellings import Speller, known_values
+from daframe.wording import listed
 
 #: Labels such as 01, 5% and 18- read as numbers, but would lose their spelling as such.
 _NAME_LIKE_A_NUMBER = re.compile(r"0\d|.*[^-+.,\deE]|.+-$")

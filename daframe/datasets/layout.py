@@ -13,9 +13,10 @@ from daframe.datasets import classes
 from daframe.datasets.readers import Content
 from daframe.errors import DaframeError, unknown
 from daframe.preparation import cells
-from daframe.preparation.columns import by_position, listed, renamed
+from daframe.preparation.frames import by_position, renamed
 from daframe.preparation.kinds import guess_kind
 from daframe.preparation.spellings import Speller, known_values, told_apart
+from daframe.wording import listed
 
 
 @dataclass

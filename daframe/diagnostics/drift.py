@@ -11,10 +11,10 @@ from sklearn.feature_extraction.text import HashingVectorizer
 
 from daframe.arrays import Array, Matrix, sample_indices, sample_rows
 from daframe.diagnostics.columns import MAX_ARRAY_COLUMNS, MAX_ROWS, Profile, gap, kinds_of, numbered_frame
-from daframe.diagnostics.findings import column_name, named
 from daframe.diagnostics.projection import PrincipalDirections
 from daframe.stored import stored
 from daframe.task import Prepared
+from daframe.wording import column_name, named
 
 REFERENCE_ROWS = 1000
 DIRECTIONS = 8

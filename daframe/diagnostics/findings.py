@@ -8,6 +8,7 @@ import pandas as pd
 
 from daframe.arrays import sample_rows
 from daframe.diagnostics.columns import MAX_ROWS, kinds_of, numbers_of, show
+from daframe.wording import MAX_NAMED, column_name, counted, named, quoted
 
 #: Numbers that people write for "not measured".
 SENTINELS = (0, -1, *(sign * (10**digits - 1) for sign in (1, -1) for digits in range(1, 8)), -200, -32768, 65535)
@@ -15,7 +16,6 @@ SENTINELS = (0, -1, *(sign * (10**digits - 1) for sign in (1, -1) for digits in 
 FAR, RECURRING = 3, 3
 ALMOST_EMPTY = 0.8
 MIN_DISTINCT = 10
-MAX_NAMED = 4
 
 
 class Finding(NamedTuple):
@@ -24,24 +24,6 @@ class Finding(NamedTuple):
     kind: str
     share: float
     text: str
-
-
-def named(items: Iterable[str]) -> str:
-    """As in "a, b and c", or "a, b and 7 more"."""
-    words = list(items)
-    if len(words) > MAX_NAMED:
-        words[MAX_NAMED - 1 :] = [f"{len(words) - MAX_NAMED + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
-
-
-def quoted(name: object) -> str:
-    text = str(name)
-    return f"'{text[:39]}…'" if len(text) > 40 else f"'{text}'"
-
-
-def column_name(name: object, first: bool = False) -> str:
-    """The columns of a file without a header are named by position, and a bare number would read as a value."""
-    return f"{'Column' if first else 'column'} {name}" if str(name).isdecimal() else quoted(name)
 
 
 def placeholders(source: pd.Series, target: pd.Series) -> list[tuple[float, int, int]]:
@@ -159,11 +141,7 @@ def _missing_findings(ranking: pd.DataFrame) -> list[Finding]:
 
 
 def _placeholder_finding(name: Any, value: float, in_source: int, in_target: int, n: int, m: int) -> Finding:
-    counts = [
-        f"{count:,} {domain} {'row' if count == 1 else 'rows'}"
-        for domain, count in (("target", in_target), ("source", in_source))
-        if count
-    ]
+    counts = [counted(count, noun) for noun, count in (("target row", in_target), ("source row", in_source)) if count]
     text = (
         f"{column_name(name, first=True)} is exactly {show(value)} in {named(counts)}, far from its other "
         "values: probably a placeholder for missing, but used as a number."

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from daframe.diagnostics.findings import Finding, column_name, named
+from daframe.diagnostics.findings import Finding
 from daframe.methods.adaptive.expected import Interval
+from daframe.wording import column_name, named
 
 UNRELIABLE, CAREFUL, SOUND = range(3)
 HEADLINES = {UNRELIABLE: "Don't rely on this.", CAREFUL: "Use with care.", SOUND: "This looks sound."}

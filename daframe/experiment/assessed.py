@@ -11,7 +11,7 @@ from daframe.arrays import Array, Matrix, array_output
 from daframe.datasets import Domains
 from daframe.diagnostics.accuracy import estimate_classifier
 from daframe.diagnostics.decision import Decision, probability_columns
-from daframe.diagnostics.findings import Finding, column_name, named
+from daframe.diagnostics.findings import Finding
 from daframe.diagnostics.novelty import Novelty
 from daframe.diagnostics.training_rows import training_rows_finding
 from daframe.errors import DaframeError
@@ -27,6 +27,7 @@ from daframe.preparation import Preparation
 from daframe.preparation.kinds import guess_kind
 from daframe.samples import LabelledRows
 from daframe.task import NO_LABEL, Task
+from daframe.wording import column_name, named
 
 #: What such a run's config has for the method's name.
 METHOD = "assessed"

@@ -4,6 +4,7 @@ import pandas as pd
 
 from daframe.experiment.context import Run
 from daframe.preparation import Preparation
+from daframe.wording import counted
 
 
 def evaluate(run: Run) -> None:
@@ -16,11 +17,11 @@ def evaluate(run: Run) -> None:
     result.tables["handled"] = pd.DataFrame(handled, columns=["kind", "column", "text"])
     n_unreadable = run.loaded.X_target.shape[0] - run.data.X_target.shape[0]
     if n_unreadable:
-        rows = "1 target row" if n_unreadable == 1 else f"{n_unreadable:,} target rows"
+        rows = counted(n_unreadable, "target row")
         result.notes.append(f"{rows} could not be encoded: left without a prediction, and not scored.")
     n_unused = len(run.loaded.y) - len(run.data.y)
     if n_unused:
-        rows = "1 source row" if n_unused == 1 else f"{n_unused:,} source rows"
+        rows = counted(n_unused, "source row")
         result.notes.append(f"{rows} could not be encoded or had no weight: left out of the fit.")
     if (encoder := run.config.get("encoder")) and not getattr(preparation, "encoders_", None):
         result.notes.append(f"encoder={encoder['name']} was not used: the model has no text or image column.")

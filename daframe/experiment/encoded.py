@@ -8,7 +8,7 @@ from daframe.encoders.auto import LIGHT
 from daframe.encoders.images import open_image
 from daframe.encoders.pretrained import INSTALL, is_installed
 from daframe.experiment.context import Run
-from daframe.preparation.columns import listed
+from daframe.wording import listed
 
 #: What the extra brings to each kind of column. docs/encoders.md has the measurements.
 GAINS = {

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from daframe.diagnostics.findings import column_name, named
 from daframe.diagnostics.reliance import MAX_COLUMNS, prepared_reliance, raw_reliance
 from daframe.experiment.context import Run
+from daframe.wording import column_name, named
 
 MAX_LISTED = 15
 #: A column is among those that the model relies on most if it has this share of the greatest reliance.

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from daframe.arrays import Array, sample_indices
-from daframe.diagnostics.findings import quoted
 from daframe.diagnostics.measures import MEASURES, Labelled
 from daframe.experiment.context import Run
 from daframe.methods import SimilarityMethod
 from daframe.methods.labels import encode_as
 from daframe.task import NO_LABEL
+from daframe.wording import quoted
 
 MAX_SOURCE_ROWS = 20_000
 

@@ -1,7 +1,8 @@
 """From raw rows to numbers. A fitted `Preparation` is stored with the model."""
 
-from daframe.preparation.columns import Columns, as_frame
+from daframe.preparation.columns import Columns
 from daframe.preparation.encoder import Encoder
+from daframe.preparation.frames import as_frame
 from daframe.preparation.inspection import SERIOUS
 from daframe.preparation.pipeline import Preparation
 from daframe.preparation.scaling import Projection, Scaler

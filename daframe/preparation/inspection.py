@@ -13,6 +13,7 @@ from daframe.preparation.leaks import find_leaks
 from daframe.preparation.measurements import Repair, as_numbers
 from daframe.preparation.samples import MIN_ROWS, ColumnValues, Correlations, Samples
 from daframe.preparation.units import find_conversions, have_one_shape
+from daframe.wording import counted
 
 #: The kinds of finding after which the user has to look at the data before relying on the result.
 SERIOUS = ("leak", "suspected_leak", "lost")
@@ -75,7 +76,9 @@ class Inspection:
             self._update_samples(name, Repair(found))
             codes = " or ".join(self._written(name, code) for code in found)
             self._note(
-                "placeholder", name, f"has {codes} in {_rows(count)}, apart from its other values: read as missing"
+                "placeholder",
+                name,
+                f"has {codes} in {counted(count, 'row')}, apart from its other values: read as missing",
             )
 
     def _lost(self, name: str) -> None:
@@ -184,7 +187,7 @@ class Inspection:
             self.repairs[name].high = tame_high
         domain, row = max(wild, key=lambda cell: abs(columns[cell[0]][cell[1]] - sampled.median))
         cell = f"{self._written(name, as_numbers(self.tables[domain][name])[row])} in {domain} row {row + 1:,}"
-        more = f" and wild values in {_rows(len(wild) - 1)} more" if len(wild) > 1 else ""
+        more = f" and wild values in {counted(len(wild) - 1, 'row')} more" if len(wild) > 1 else ""
         limits = f"{self._written(name, tame_low)} to {self._written(name, tame_high)}"
         self._note("wild_cells", name, f"has {cell}{more}, where the rest go from {limits}: held at that edge")
 
@@ -221,7 +224,3 @@ def _is_grouped(y: Array | None) -> bool:
         return False
     shares = np.bincount(y) / len(y)
     return bool(np.mean(np.diff(y) != 0) < GROUPED * (1 - shares @ shares))
-
-
-def _rows(count: int) -> str:
-    return "1 row" if count == 1 else f"{count:,} rows"

@@ -12,7 +12,8 @@ from sklearn.pipeline import Pipeline
 from daframe.arrays import Array, Matrix, Rows, dense, stack
 from daframe.errors import DaframeError, unknown
 from daframe.preparation import cells, treatments
-from daframe.preparation.columns import FEATURE_KINDS, Columns, as_frame, by_position, listed, renamed
+from daframe.preparation.columns import FEATURE_KINDS, Columns
+from daframe.preparation.frames import as_frame, by_position, renamed
 from daframe.preparation.inspection import Inspection, mention
 from daframe.preparation.intake import Table, learn_columns
 from daframe.preparation.measurements import Measurements
@@ -22,6 +23,7 @@ from daframe.preparation.table import TableEncoding, canonical, sample
 from daframe.preparation.width import Width
 from daframe.stored import stored
 from daframe.task import Layout, Prepared
+from daframe.wording import listed
 
 _NAMES = ("X", "X_target", "X_labelled")
 

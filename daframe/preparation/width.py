@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from daframe.arrays import Matrix, Rows, dense
 from daframe.errors import DaframeError
-from daframe.preparation.columns import as_frame
+from daframe.preparation.frames import as_frame
 from daframe.stored import stored
 
 

@@ -8,10 +8,11 @@ import pandas as pd
 from daframe.errors import DaframeError, unknown
 from daframe.experiment.result import Result
 from daframe.reporting.evidence import PairedTests
-from daframe.reporting.pairing import UNITS, counted, pair, shared_runs
+from daframe.reporting.pairing import UNITS, pair, shared_runs
 from daframe.reporting.run_table import BASELINE, Filter, renamed, run_table, select, with_everything
 from daframe.reporting.runs import is_share, lower_is_better
 from daframe.reporting.tables import MISSING, best_cells, mean_deviation, render
+from daframe.wording import counted
 
 TABLES = ("by_task", "by_dataset", "overall")
 MAX_TASK_COLUMNS = 8

@@ -9,9 +9,9 @@ import pandas as pd
 from daframe.reporting.comparison import Comparison
 from daframe.reporting.evidence import PairedTests
 from daframe.reporting.figures import COLOURS, DOMAIN_COLOURS, new_figure, plain
-from daframe.reporting.pairing import counted
 from daframe.reporting.runs import ORACLE_MARK, is_share, lower_is_better
 from daframe.reporting.significance import LEVEL, Friedman
+from daframe.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from daframe.reporting import significance
-from daframe.reporting.pairing import PairedValues, counted, listed
+from daframe.reporting.pairing import PairedValues, some_of
 from daframe.reporting.runs import ORACLE_MARK, is_share, lower_is_better
 from daframe.reporting.significance import DECIMALS, LEVEL, Difference, Friedman
 from daframe.reporting.tables import cell, mean_deviation
+from daframe.wording import counted
 
 INTERVAL = f"{1 - LEVEL:.0%} interval"
 
@@ -89,7 +90,7 @@ class PairedTests:
         if len(means) < 2:
             return "There is nothing to compare: no two settings, oracles apart, were run on the same task and seed."
         leaders = list(means.index[means == (means.min() if lower else means.max())])
-        who = f"{listed(leaders)} {'have' if len(leaders) > 1 else 'has'} the {'lowest' if lower else 'highest'}"
+        who = f"{some_of(leaders)} {'have' if len(leaders) > 1 else 'has'} the {'lowest' if lower else 'highest'}"
         sentence = f"Over {counted(len(self.fair), self.pairs.unit)}, {who} mean {self.heading}, "
         sentence += self.as_value(means[leaders[0]])
         share = is_share(self.metric)
@@ -111,7 +112,7 @@ class PairedTests:
         better = [name for name in significant if self.differences[name].higher != lower_is_better(self.metric)]
         worse = [name for name in significant if name not in better]
         clauses = [
-            f"{listed(names)} {'are' if len(names) > 1 else 'is'} significantly {word}"
+            f"{some_of(names)} {'are' if len(names) > 1 else 'is'} significantly {word}"
             for names, word in ((better, "better"), (worse, "worse"))
             if names
         ]
@@ -161,5 +162,5 @@ class PairedTests:
         if self.p_values.notna().any():
             notes.append(f"The test is the {test}.")
         if untested := list(self.p_values.index[self.p_values.isna()]):
-            notes.append(f"{listed(untested)}: the seeds repeat one result or a whole domain, so they count once.")
+            notes.append(f"{some_of(untested)}: the seeds repeat one result or a whole domain, so they count once.")
         return notes

@@ -8,9 +8,11 @@ from scipy.sparse.csgraph import connected_components
 
 from daframe.datasets.resampling import USUAL_SHARE
 from daframe.errors import DaframeError
+from daframe.wording import counted, named
 
 UNITS = ("task", "dataset", "seed")
-MAX_LISTED = 6
+#: A note names more settings or tasks than a finding names columns.
+MAX_NAMED = 6
 _NO_DIGESTS = "-"
 
 
@@ -36,16 +38,8 @@ class PairedValues:
     by_dataset: pd.DataFrame
 
 
-def listed(names: Iterable[object]) -> str:
-    """As in "a, b and c", cut short if there are many."""
-    texts = list(map(str, names))
-    if len(texts) > MAX_LISTED:
-        texts[MAX_LISTED - 1 :] = [f"{len(texts) - MAX_LISTED + 1} more"]
-    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+def some_of(names: Iterable[object]) -> str:
+    return named(names, MAX_NAMED)
 
 
 def shared_runs(runs: pd.DataFrame, baselines: list[str], same_seeds: bool, notes: list[str]) -> pd.Series:
@@ -59,13 +53,13 @@ def shared_runs(runs: pd.DataFrame, baselines: list[str], same_seeds: bool, note
     compared = _comparable(present[fair], baselines)
     shared = present[compared].all(axis=1)
     if apart := [name for name in fair if name not in compared]:
-        notes.append(f"No task and seed was run with every setting, so there is no mean for {listed(apart)}.")
+        notes.append(f"No task and seed was run with every setting, so there is no mean for {some_of(apart)}.")
     notes += _left_out(present[compared], shared)
     if same_seeds:
         shared = _on_every_task(shared[shared], notes).reindex(shared.index, fill_value=False)
     complete = present[shared].all()
     if partial := [name for name in present if name not in fair and not complete[name]]:
-        notes.append(f"There is no mean for {listed(partial)}, for lack of some of the others' runs.")
+        notes.append(f"There is no mean for {some_of(partial)}, for lack of some of the others' runs.")
     in_shared = pd.MultiIndex.from_frame(runs[["task", "seed"]]).isin(shared.index[shared])
     return runs["setting"].map(complete) & in_shared
 
@@ -86,13 +80,13 @@ def _left_out(present: pd.DataFrame, shared: pd.Series) -> list[str]:
     if len(lost := missing[whole_task]):
         tasks = lost.index.unique("task")
         notes.append(
-            f"Left out of the means, tests and figures: {counted(len(tasks), 'task')} ({listed(tasks)}), for lack of "
-            f"runs of {listed(lost.columns[~lost.all()])}."
+            f"Left out of the means, tests and figures: {counted(len(tasks), 'task')} ({some_of(tasks)}), for lack of "
+            f"runs of {some_of(lost.columns[~lost.all()])}."
         )
     lost = missing[~whole_task & missing.any(axis=1)]
     if len(lost):
-        seeds = listed(f"seed {seed} of {task}" for task, seed in lost.index)
-        notes.append(f"Left out for lack of runs of {listed(lost.columns[~lost.all()])}: {seeds}.")
+        seeds = some_of(f"seed {seed} of {task}" for task, seed in lost.index)
+        notes.append(f"Left out for lack of runs of {some_of(lost.columns[~lost.all()])}: {seeds}.")
     return notes
 
 
@@ -101,7 +95,7 @@ def _on_every_task(shared: pd.Series, notes: list[str]) -> pd.Series:
     if not everywhere.any():
         raise DaframeError("With seeds as the unit, the tasks need a seed in common. Compare one task at a time.")
     if not everywhere.all():
-        notes.append(f"Left out, as some tasks lack them: the seeds {listed(everywhere.index[~everywhere])}.")
+        notes.append(f"Left out, as some tasks lack them: the seeds {some_of(everywhere.index[~everywhere])}.")
     return shared[shared.index.get_level_values("seed").isin(everywhere.index[everywhere])]
 
 
@@ -130,7 +124,7 @@ def _first_with_same_rows(runs: pd.DataFrame, notes: list[str]) -> pd.Series:
     has_mark = pd.crosstab(runs["task"][marks.index].to_numpy(), marks.to_numpy()).loc[tasks].to_numpy(float)
     groups = pd.Series(tasks, tasks).groupby(connected_components(has_mark @ has_mark.T)[1])
     if repeats := [" = ".join(names) for _, names in groups if len(names) > 1]:
-        notes.append(f"Tasks on the same rows are averaged and count once: {listed(repeats)}.")
+        notes.append(f"Tasks on the same rows are averaged and count once: {some_of(repeats)}.")
     return groups.transform("first")
 
 
@@ -141,7 +135,7 @@ def _draws(by_seed: pd.DataFrame, runs: pd.DataFrame, notes: list[str]) -> tuple
     draw = draw.where(draw != _NO_DIGESTS, draw.index.astype(str))
     if len(silent := runs.loc[runs["overlap"].isna(), "dataset"].unique()):
         notes.append(
-            f"It is assumed that seeds share {USUAL_SHARE:.0%} of the rows of {listed(silent)}; a dataset can give the "
+            f"It is assumed that seeds share {USUAL_SHARE:.0%} of the rows of {some_of(silent)}; a dataset can give the "
             "true share as Domains.overlap."
         )
         # Its seeds may only shuffle the rows, which changes their digest, so the results must tell.

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from daframe.diagnostics.findings import quoted
 from daframe.experiment.result import Result
 from daframe.reporting.tables import MISSING
+from daframe.wording import quoted
 
 NAMES = {
     "accuracy": "Accuracy",
