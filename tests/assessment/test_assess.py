@@ -17,6 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from daframe import AdaptiveClassifier, DaframeError, assess
+from daframe.diagnostics.training_rows import training_rows_finding
 
 NUMBERS = ["debt", "age"]
 
@@ -179,3 +180,14 @@ def test_no_random_state_means_zero(model, domains, report):
     again = assess(model, *domains[:3], positive="bad", random_state=None)
     pd.testing.assert_frame_equal(again.result.tables["reliance"], report.result.tables["reliance"])
     assert again.estimates == report.estimates
+
+
+def test_a_linear_model_s_training_rows_are_noticed_and_other_rows_are_not():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(12, 400, 8))
+    y = X[..., 0] + rng.logistic(size=(12, 400)) > 0
+    fitted = LogisticRegression().fit(X[0], y[0])
+    assert "training rows" in assess(fitted, X[0], y[0], X[1]).findings[0]
+    for rows, labels in zip(X[2:], y[2:].astype(int), strict=True):
+        probabilities = fitted.predict_proba(rows)
+        assert training_rows_finding(labels, probabilities.argmax(axis=1), probabilities, probabilities, rows) is None
