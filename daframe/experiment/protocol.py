@@ -92,7 +92,7 @@ def split(config: Mapping[str, Any], data: Domains) -> SplitDomains:
         X_test=take_rows(data.X_target, target_test),
         y_test=take_rows(data.y_target, target_test),
         file_rows=target + 1 if data.file_rows is None else data.file_rows[target],
-        overlap=None if data.overlap is None else data.overlap * max(share, 1 - share),
+        overlap=(1.0 if data.overlap is None else data.overlap) * max(share, 1 - share),
         notes=data.notes if data.X_test is None else data.notes + unused,
     )
 
@@ -109,6 +109,7 @@ def fit(config: Mapping[str, Any], data: Domains, method: Method, task: Task, re
     if len(search.variants) == 1 and not method.tunes_itself:
         # With nothing to choose, the fits on folds would change no result.
         validators = {name: registry.make("validator", "none") for name in validators}
+        search.notes.append(f"The validators chose nothing: {registry.name_of(method)} has no grid.")
     validators |= {
         ORACLE: Oracle(data.y_target),
         SOURCE_TEST: _held_out(method, data.X_source_test, data.y_source_test, "source"),

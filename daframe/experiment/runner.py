@@ -31,7 +31,7 @@ from daframe.experiment.predictor import Predictor
 from daframe.experiment.result import Result
 from daframe.methods import Method
 from daframe.methods.inputs import as_table, take_rows
-from daframe.methods.tuning.search import TuningWarning
+from daframe.methods.tuning.search import TuningWarning, describe_choice
 from daframe.progress import track
 from daframe.task import Prepared, Task
 from daframe.threads import blas_threads_for
@@ -101,6 +101,8 @@ def _fit(config: dict[str, Any], data: Domains, result: Result) -> tuple[Method,
         else:
             method.fit_task(task)
     result.notes += getattr(method, "tuning_notes_", [])
+    if len(records := getattr(method, "validation_", None) or ()) > 1:
+        result.texts["validation"] = describe_choice(records)
     return method, task
 
 

@@ -135,10 +135,11 @@ class SimilarityClassifier(SimilarityMethod):
 
     def _fit(self, task: Task) -> None:
         search = self._search(task)
-        self.validation_: list[dict[str, Any]] = []
-        self.held_out_: tuple[Array, Array] | None = None
+        self.validation_ = []
+        self.held_out_ = None
         choice = self._tuning_choice or self._tune(task, search)
-        self.similarity_, penalty = choice or (search.variants[0], None)
+        similarity, penalty = choice or (search.variants[0], None)
+        self.similarity_: Similarity = similarity
         design = Design(Space.fit(self.similarity_, task, search.landmarks), task, search.pairing)
         self.penalty_ = penalty or next(search.grid.penalties(design))
         problems = design.problems(task.y, task.weights, self.penalty_)

@@ -28,7 +28,7 @@ _CHECKS: dict[str, tuple[Check, ...]] = {
     "aligner": (recipe.maps_each_row, recipe.brings_the_target_nearer, fitting.works_in_a_model),
     "quantifier": (recipe.follows_a_change_of_shares, fitting.works_in_a_model),
     "refiner": (recipe.refines_each_row, fitting.works_in_a_model),
-    "method": (fitting.handles_any_labels, fitting.works_in_a_model),
+    "method": (fitting.handles_any_labels, fitting.uses_its_validator, fitting.works_in_a_model),
     "study": (studies.writes_from_results,),
 }
 

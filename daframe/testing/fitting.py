@@ -1,5 +1,6 @@
 """The checks that fit a whole classifier."""
 
+import warnings
 from dataclasses import replace
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,11 +13,29 @@ from daframe.experiment.predictor import Predictor
 from daframe.methods import Method
 from daframe.methods.adaptive import AdaptiveClassifier
 from daframe.methods.similarity_classifier import SimilarityClassifier
+from daframe.methods.tuning.search import TuningWarning
 from daframe.solvers import Constrained, Penalised
+from daframe.task import Task
 from daframe.testing.subject import Subject, blobs, close, require
+from daframe.validators import Candidate, Judge, Scoring, SourceCV
 
 #: The parameter of the default method that takes each of these kinds.
 RECIPE_PARAMETERS = {"learner": "learners", "aligner": "align", "quantifier": "quantifier", "refiner": "propagate"}
+
+
+class Constant(SourceCV):
+    """Cross-validates, and gives a score that no other way of tuning would."""
+
+    SCORE = 0.125
+
+    def judge(self, task: Task, scoring: Scoring) -> Judge:
+        cross_validate = super().judge(task, scoring)
+
+        def score(candidate: Candidate) -> float:
+            cross_validate(candidate)
+            return self.SCORE
+
+        return score
 
 
 def _fit(subject: Subject, data: Domains) -> Method:
@@ -56,6 +75,18 @@ def scores_are_comparable(subject: Subject) -> None:
     scores = [record["score"] for record in model.validation_]
     require(np.isfinite(scores).all(), f"Scores must be finite, not {scores}.")
     require(model.coef_.any(), "It chose a model without any landmark. Higher scores must be better.")
+
+
+def uses_its_validator(subject: Subject) -> None:
+    """A validator can score it, and it reports no tuning in which that validator had no part."""
+    data = blobs()
+    method = subject.build(data).set_params(validator=Constant())
+    with warnings.catch_warnings(action="ignore", category=TuningWarning):
+        method.fit(data.X, data.y, X_target=data.X_target)
+    failure = " ".join(getattr(method, "tuning_notes_", ()))
+    scores = {record["score"] for record in getattr(method, "validation_", None) or ()}
+    require(scores or not failure, f"It can't be fitted on a part of the source: {failure}")
+    require(scores <= {Constant.SCORE}, "The scores in `validation_` must be those of the validator that it is given.")
 
 
 def handles_any_labels(subject: Subject) -> None:

@@ -49,6 +49,7 @@ def test_a_run_has_each_candidates_score_and_the_choice(line, key):
     table = result.tables["validation"]
     assert (table[key].nunique(), table["selected"].sum()) == (2, 1)
     assert result.metrics["validation/score"] == table["score"].max()
+    assert f"chose {key}={table[key][table['selected']].item():g}." in result.texts["validation"]
 
 
 def test_the_theory_describes_the_chosen_similarity_classifier():

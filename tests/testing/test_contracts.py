@@ -13,6 +13,7 @@ from daframe.divergences import Divergence
 from daframe.errors import SolverError
 from daframe.learners.logistic import Logistic
 from daframe.matchers import Hungarian
+from daframe.methods.baselines import SourceOnly
 from daframe.methods.similarity_classifier import SimilarityClassifier
 from daframe.probabilities import reweigh
 from daframe.quantifiers.means import MeanMatching
@@ -20,7 +21,7 @@ from daframe.refiners.few_labels import FewLabels
 from daframe.similarities import Similarity
 from daframe.solvers import Solver
 from daframe.testing import ContractError, check_plugin
-from daframe.validators import SourceCV
+from daframe.validators import SCORINGS, SourceCV
 
 
 def case(plugin):
@@ -100,6 +101,14 @@ class Contrary(SimilarityClassifier):
         return -super()._decide(X)
 
 
+class DropsItsValidator(SourceOnly):
+    def _fit(self, task):
+        if self.validator != "auto":
+            self.validator.judge(task, SCORINGS["accuracy"])
+        self.validation_ = [{"score": 1.0, "selected": True}]
+        super()._fit(task)
+
+
 class GivesScores(Logistic):
     def predict_proba(self, X):
         return 5 * super().predict_proba(X)
@@ -150,6 +159,7 @@ class BalancesTheBatch(FewLabels):
         ("quantifier", Backwards, "commoner"),
         ("refiner", BalancesTheBatch, "other rows"),
         ("method", Contrary, "accuracy on three"),
+        ("method", DropsItsValidator, "validator that it is given"),
     ],
 )
 def test_each_kind_of_mistake_is_caught(monkeypatch, kind, cls, message):

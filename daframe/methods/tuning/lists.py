@@ -35,7 +35,7 @@ def marked_grid(value: Any) -> list[Any] | None:
 def declared(cls: type, name: str, value: Any) -> Takes:
     """What the constructor's parameter takes, by its annotation, scikit-learn's constraints on it, or its default."""
     parameter = inspect.signature(cls).parameters.get(name)
-    default = None if parameter is None else parameter.default
+    default: Any = None if parameter is None else parameter.default
     constraints = getattr(cls, "_parameter_constraints", {}).get(name)
     if isinstance(constraints, list) and not _satisfies(constraints, value):
         return Takes.ONE_VALUE

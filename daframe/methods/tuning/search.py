@@ -51,7 +51,8 @@ class Search:
         method = self.method
         restore_grids(method)
         for stale in ("validation_", "held_out_", "tuning_notes_"):
-            vars(method).pop(stale, None)
+            if stale in vars(method):
+                delattr(method, stale)
         self.expansion = expansion_for(method)
         self.variants = [each for variant in variants_of(method, self.expansion) for each in self._completed(variant)]
         self.notes = list(self.expansion.guesses.values())
@@ -66,8 +67,9 @@ class Search:
         for variant in track(self.variants, "Tuning", len(self.variants)):
             candidate = with_settings(method, variant.value)
             self._weigh_classes(candidate, variant.value)
-            weighted = (each.weighted(candidate.class_weight_) for each in (task, sample))
-            for trial in candidate._tuning_trials(*weighted, judges) or [_refitted(candidate, sample, judges)]:
+            weights = candidate.class_weight_
+            own = candidate._tuning_trials(task.weighted(weights), sample.weighted(weights), judges)
+            for trial in own or [_refitted(candidate, sample, judges)]:
                 held_out = trial.held_out and (rows[trial.held_out[0]], trial.held_out[1])
                 settings = _shown(variant.picked) | trial.settings
                 trials.append(replace(trial, settings=settings, held_out=held_out, values=variant.value))
@@ -89,11 +91,11 @@ class Search:
         self.record(trials, judge)
         # With such a note, `held_out_` would have to be of the similarity classifier, which isn't what predicts.
         if getattr(self.method, "held_out_", None) is None and not hasattr(self.method, "similarity_note_"):
-            vars(self.method)["held_out_"] = best.held_out
+            self.method.held_out_ = best.held_out
 
     def record(self, trials: Sequence[Trial], judge: str) -> None:
         best = best_of(trials, judge)
-        vars(self.method)["validation_"] = [trial.record(judge, trial is best) for trial in trials]
+        self.method.validation_ = [trial.record(judge, trial is best) for trial in trials]
         if errors := [trial.errors[judge] for trial in trials if judge in trial.errors]:
             self.notes.append(f"{len(errors)} of {len(trials)} candidates failed, and were left out. One: {errors[0]}")
 
@@ -109,7 +111,7 @@ class Search:
 
     def warn(self) -> None:
         if self.notes:
-            vars(self.method)["tuning_notes_"] = self.notes
+            self.method.tuning_notes_ = self.notes
         for note in self.notes:
             warnings.warn(note, TuningWarning, stacklevel=5)
 
@@ -150,6 +152,17 @@ def fit_tuned(method: "Method", task: Task) -> None:
     if given:  # For a method that has handed its own validator on to this one.
         note_consulted(validator)
     search.warn()
+
+
+def describe_choice(records: Sequence[Mapping[str, Any]]) -> str:
+    """Such as "Of 6 candidates, tuning chose C=1 kernel=rbf."."""
+    chosen = next(record for record in records if record["selected"])
+    settings = (
+        f"{key}={value:.4g}" if isinstance(value, float) else f"{key}={value}"
+        for key, value in chosen.items()
+        if key not in COLUMNS
+    )
+    return f"Of {len(records)} candidates, tuning chose {' '.join(settings)}."
 
 
 def _refitted(method: "Method", sample: Task, judges: Judges) -> Trial:

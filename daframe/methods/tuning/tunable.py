@@ -32,6 +32,10 @@ class Tunable(BaseEstimator):
         These can't be grids, as all candidates share the prepared rows, the seed and what scores them.
     validation_ : list of dict
         If a validator was used, one record a candidate: its settings, its `score` and whether it was `selected`.
+    held_out_ : (rows, scores) or None
+        If the validator held source rows out, their decision values under the selected candidate.
+    tuning_notes_ : list of str
+        If tuning gave warnings, their texts.
     """
 
     tunes_itself: ClassVar[bool] = False
@@ -39,6 +43,9 @@ class Tunable(BaseEstimator):
     shared_settings: ClassVar[tuple[str, ...]] = (*registry.SUPPLIED, "encoder", "validator", "scoring")
 
     validator: Any = "auto"
+    validation_: list[dict[str, Any]]
+    held_out_: tuple[Array, Array] | None
+    tuning_notes_: list[str]
     #: The parameters as they were given, where the attribute now holds a chosen value.
     _tuning_grids: Mapping[str, Any] = {}
     #: During the final fit, the `choice` of the best trial.
