@@ -5,18 +5,21 @@ python benchmarks/adaptive.py PART... [--seed N]
 
 import argparse
 import time
+import warnings
 from itertools import product
 
 import adaptive_cases as cases
 import numpy as np
 import pandas as pd
 from adaptive_trust import by_family, calibration, regret
+from sklearn import config_context
+from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from daframe import AdaptiveClassifier, SimilarityClassifier
 from daframe.methods.baselines import SourceOnly
-from daframe.methods.skada_adapters import Skada
 
 #: The settings that were chosen with the suite in view, each with a lower and a higher value.
 SETTINGS = {
@@ -40,6 +43,28 @@ SETTINGS = {
 }
 
 
+class TunedSkada:
+    """LinearOT before an SVC, with SKADA's own splits and scorer, so that none of its time or accuracy is daframe's."""
+
+    def fit(self, X, y, X_target):
+        rows, labels = np.vstack([X, X_target]), np.append(y, np.full(len(X_target), -1))
+        domains = np.repeat([1, -1], [len(X), len(X_target)])
+        self.columns = np.ptp(rows, axis=0) > 0
+        with config_context(enable_metadata_routing=True), warnings.catch_warnings(action="ignore"):
+            import skada
+
+            pipeline = skada.make_da_pipeline(("map", skada.LinearOTMappingAdapter()), ("svc", SVC(break_ties=True)))
+            grid = {"svc__C": [1.0, 0.1, 10.0, 100.0], "map__reg": [1e-8, 0.1, 1.0]}
+            splits = skada.model_selection.SourceTargetShuffleSplit(3, test_size=0.3, random_state=0)
+            search = GridSearchCV(pipeline, grid, scoring=skada.metrics.CircularValidation(), cv=splits)
+            search.fit(rows[:, self.columns], labels, sample_domain=domains)
+        self.classifier = search.best_estimator_[-1].get_estimator()
+        return self
+
+    def predict(self, X):
+        return self.classifier.predict(X[:, self.columns])
+
+
 def score(model, task, **extra):
     model.fit(task.X, task.y, X_target=task.X_target, **extra)
     return 100 * np.mean(model.predict(task.X_target) == task.y_target)
@@ -60,7 +85,7 @@ def suite(seed):
 
 def speed(seed):
     """Accuracy and processor time beside SKADA's LinearOT and SVC, tuned by CircularValidation on 12 settings."""
-    models, seconds, rows = {"adaptive": AdaptiveClassifier(), "skada": Skada()}, {}, []
+    models, seconds, rows = {"adaptive": AdaptiveClassifier(), "skada": TunedSkada()}, {}, []
     for model in models.values():
         score(model, cases.suite(seed)[-3])  # Imports and compiles.
     for task, (name, model) in product(cases.suite(seed), models.items()):

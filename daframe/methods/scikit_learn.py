@@ -5,6 +5,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from sklearn.svm import SVC
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
@@ -127,6 +128,9 @@ def as_indices(params: Mapping[str, Any], task: Task) -> dict[str, Any]:
 
 def decision_values(classifier: Any, X: Matrix) -> Array:
     """Decision values of any classifier of class indices, the greatest of which is always its own prediction's."""
+    if type(classifier) is SVC and classifier.break_ties and classifier.decision_function_shape == "ovr":
+        # Its `predict` would only compute the same values again.
+        return classifier.decision_function(X).reshape(X.shape[0], -1)
     predicted, n_classes = np.searchsorted(classifier.classes_, classifier.predict(X)), len(classifier.classes_)
     if hasattr(classifier, "decision_function"):
         scores = classifier.decision_function(X).reshape(len(predicted), -1)

@@ -38,7 +38,7 @@ def test_the_oracle_is_never_scored_on_a_label_that_it_saw():
     assert TargetOracle(y).fit(X, y, X_target=X).score(X, y) < 0.62
 
 
-@pytest.mark.parametrize("classifier", [SVC(C=0.01), KNeighborsClassifier(2)], ids=str)
+@pytest.mark.parametrize("classifier", [SVC(C=0.01), SVC(break_ties=True), KNeighborsClassifier(2)], ids=str)
 @pytest.mark.parametrize("n_classes", [2, 4])
 def test_any_classifier_predicts_as_it_does_alone(classifier, n_classes):
     rng = np.random.default_rng(0)
