@@ -5,7 +5,8 @@ import os
 import pickle
 import signal
 import sys
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
 from daframe import tracking
@@ -13,17 +14,21 @@ from daframe.errors import DaframeError
 from daframe.tracking.errors import Failure, StoreError
 from daframe.tracking.recorder import FINISH, SEALED
 
+#: MLflow imports these if it finds them, which takes a third of its time, and records a run without them.
+OPTIONAL = ("pandas", "polars", "pyarrow", "scipy")
 GONE = Failure("The command has ended.", interrupted=True)
 
 
 def record(messages: BinaryIO, answers: BinaryIO) -> None:
     tracking.configure_mlflow()
-    from daframe.tracking import database, runs
-
-    # The command names its output folder only after its own imports, and may need a new store then.
-    if not tracking.server_uri():
+    if not tracking.server_uri():  # A server's plugins, such as for logging in, may need any library.
+        with _hidden(OPTIONAL):
+            from daframe.tracking import database
+        # The command names its output folder only after its own imports, and may need a new store then.
         with suppress(OSError):
             database.empty_store()
+    from daframe.tracking import runs
+
     if (start := _next(messages)) is GONE:
         return
     try:
@@ -38,6 +43,19 @@ def record(messages: BinaryIO, answers: BinaryIO) -> None:
         _answer(error, answers)
     else:
         _answer(None, answers)
+
+
+@contextmanager
+def _hidden(libraries: Sequence[str]) -> Iterator[None]:
+    """Within the block, importing them fails as if they weren't installed."""
+    hidden = [name for name in libraries if name not in sys.modules]
+    modules: dict[str, Any] = sys.modules
+    modules.update(dict.fromkeys(hidden))
+    try:
+        yield
+    finally:
+        for name in hidden:
+            del modules[name]
 
 
 def _next(messages: BinaryIO) -> Any:

@@ -4,15 +4,18 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param
 
 from daframe.experiment.flat import as_overrides
-from daframe.experiment.result import Result
 from daframe.tracking.digests import INCIDENTAL, digest
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from daframe.experiment.result import Result
 
 MAX_KEY, MAX_VALUE = 240, 6000
 #: A longer curve is thinned for MLflow, which takes a row for each point; its table keeps them all.
@@ -32,7 +35,7 @@ def parameters(config: Mapping[str, Any]) -> list[Param]:
     return [Param(safe_key(key), _text(value)) for key, value in flat.items()]
 
 
-def metrics(result: Result, finished: datetime, model_id: str | None = None) -> list[Metric]:
+def metrics(result: "Result", finished: datetime, model_id: str | None = None) -> list[Metric]:
     """The logged model shares those that tell whether it is any good."""
     time = int(finished.timestamp() * 1000)
     points = [(name, value, 0) for name, value in result.metrics.items()]
@@ -47,7 +50,7 @@ def metrics(result: Result, finished: datetime, model_id: str | None = None) -> 
     ]
 
 
-def datasets(result: Result) -> list[DatasetInput]:
+def datasets(result: "Result") -> list[DatasetInput]:
     """With daframe's digests, which cover every row; MLflow's own look at the first rows only."""
     # Runs with other settings share an entry if its rows are the same, so it can't hold the settings.
     source = json.dumps({"tags": {"dataset": result.config["dataset"]["name"]}})
@@ -60,7 +63,7 @@ def datasets(result: Result) -> list[DatasetInput]:
     ]
 
 
-def _curves(name: str, table: pd.DataFrame) -> Iterator[tuple[str, float, int]]:
+def _curves(name: str, table: "pd.DataFrame") -> Iterator[tuple[str, float, int]]:
     """Steps are whole numbers, so the step is the row and the x column is a metric too, to plot the others against."""
     steps = np.unique(np.linspace(0, len(table) - 1, min(len(table), MAX_STEPS)).round().astype(int))
     for column, values in table.select_dtypes("number").items():

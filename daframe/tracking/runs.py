@@ -8,18 +8,20 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import psutil
 from mlflow.entities import Run, RunTag
 
-from daframe.experiment.result import Result
 from daframe.files import write_text
 from daframe.tracking import folders, liveness, logged_models, markdown, records, view
 from daframe.tracking.errors import Failure, StoreError, not_recorded
 from daframe.tracking.saving import Place
 from daframe.tracking.store import Store
 from daframe.tracking.tags import COLOUR, DESCRIPTION, ERROR, EXPERIMENT, UNSENT
+
+if TYPE_CHECKING:
+    from daframe.experiment.result import Result
 
 #: Disk space that a run holds back, so that a full disk still has room to record that the run failed.
 RESERVE_BYTES = 256 * 1024
@@ -82,7 +84,7 @@ class OpenRun:
         else:
             self.fail(failure.message, failure.details)
 
-    def log_datasets(self, result: Result) -> None:
+    def log_datasets(self, result: "Result") -> None:
         """MLflow fails one of two runs that bring the same new dataset at once. That can happen once a dataset."""
         datasets = records.datasets(result)
         for _ in datasets:

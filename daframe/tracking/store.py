@@ -7,18 +7,20 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock
 from mlflow.entities import Experiment, LifecycleStage, Run
 
 from daframe.errors import DaframeError, unknown
-from daframe.experiment.result import Result
 from daframe.tracking import database, folders, mlflow_internals, schema
 from daframe.tracking.client import Client, store_errors
 from daframe.tracking.errors import StoreError, without_password
 from daframe.tracking.states import RunState
 from daframe.tracking.tags import CONFIG, DATA, EXPERIMENT, PLUGIN, REUSED
+
+if TYPE_CHECKING:
+    from daframe.experiment.result import Result
 
 #: Each id in a query is one of its variables, whose number a database limits.
 EXPERIMENTS_A_QUERY = 500
@@ -193,7 +195,7 @@ class Store:
             return manifest["experiment"]
         return self.client.get_experiment(self.client.get_run(manifest["run_id"]).info.experiment_id).name
 
-    def results(self, name: str) -> list[Result]:
+    def results(self, name: str) -> "list[Result]":
         newest: dict[tuple[str, str], Result] = {}
         versions: dict[tuple[str, str], str] = {}
         for run in sorted(self.search([self.existing_experiment(name)], "FINISHED"), key=_last_used, reverse=True):
@@ -223,7 +225,7 @@ def _last_used(run: Run) -> int:
     return int(run.data.tags.get(REUSED, run.info.start_time))
 
 
-def _mark_earlier_code(result: Result, tags: dict[str, str], newest: dict[tuple[str, str], str]) -> None:
+def _mark_earlier_code(result: "Result", tags: dict[str, str], newest: dict[tuple[str, str], str]) -> None:
     """Note the parts whose plugin was edited since, so that no table averages two versions of one."""
     for tag, value in tags.items():
         if tag.startswith(PLUGIN):

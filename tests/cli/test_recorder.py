@@ -47,7 +47,7 @@ def test_neither_a_run_nor_a_prediction_imports_mlflow(bare_lab):
 def test_the_second_process_imports_nothing_that_fits_or_draws(lab):
     out = lab.start(*lab.quick, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).communicate(timeout=400)[0]
     imported = [line.rpartition("|")[2].strip() for line in out.splitlines()]
-    assert [imported.count(name) for name in ("pandas", "mlflow", "sklearn", "matplotlib")] == [2, 1, 1, 1]
+    assert [imported.count(name) for name in ("psutil", "mlflow", "sklearn", "matplotlib")] == [2, 1, 1, 1]
 
 
 def waiting_run(lab):
