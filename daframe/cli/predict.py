@@ -102,13 +102,14 @@ def _model_of_run(run: str, output_dir: str) -> _Model:
 def _registered_model(address: str, output_dir: str) -> _Model:
     from daframe import tracking
     from daframe.experiment.model_file import load_model
+    from daframe.reporting.runs import ORACLE_MARK
 
     with TemporaryDirectory() as download:
         folder = tracking.fetch_model(address, output_dir, Path(download))
         described = tracking.folders.mlmodel(folder)
         if not (facts := (described.get("metadata") or {}).get("daframe")):  # An earlier daframe left them to the run.
             return _model_of_run(described["run_id"], output_dir)
-        _say(f"Using {address}, the model of run {described['run_id']}.")
+        _say(f"Using {address}, the model of run {described['run_id']}{ORACLE_MARK if facts['oracle'] else ''}.")
         return _Model(load_model(folder), address, facts, facts["averaging"])
 
 

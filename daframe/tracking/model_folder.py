@@ -27,7 +27,11 @@ EXAMPLE, SERVING_EXAMPLE = "input_example.json", "serving_input_example.json"
 def write(result: Result, folder: Path) -> None:
     """Write the model with its signature, an input example and its requirements."""
     # What `daframe predict` takes from the run, which a registered model may outlive.
-    facts = {"decision": result.config.get("decision"), "averaging": result.texts.get("averaging", "")}
+    facts = {
+        "decision": result.config.get("decision"),
+        "averaging": result.texts.get("averaging", ""),
+        "oracle": result.oracle,
+    }
     save_model(result.predictor, folder)
     flavor = {
         "loader_module": "daframe.tracking.pyfunc",
@@ -43,10 +47,10 @@ def write(result: Result, folder: Path) -> None:
         "run_id": result.run_id,
         "utc_time_created": str(datetime.now(UTC).replace(tzinfo=None)),
     }
-    if inputs := signature.inputs(result):
-        model["signature"] = {"inputs": json.dumps(inputs), "outputs": json.dumps(signature.outputs(result))}
-        if example := signature.example(result.predictor):
-            model["saved_input_example_info"] = _write_example(example, folder)
+    inputs, outputs = signature.inputs(result), signature.outputs(result)
+    model["signature"] = {"inputs": json.dumps(inputs) if inputs else None, "outputs": json.dumps(outputs)}
+    if example := signature.example(result.predictor):
+        model["saved_input_example_info"] = _write_example(example, folder)
     _write_yaml(folder / MLMODEL, model)
 
 

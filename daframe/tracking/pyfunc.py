@@ -25,9 +25,12 @@ class _Loaded:
 
     def predict(self, model_input: Any, params: dict[str, Any] | None = None) -> Any:
         try:
-            return self.predictor.predict(_as_sent(model_input))
+            table = self.predictor.predict(_as_sent(model_input))
         except DaframeError as error:
             raise BadRows(str(error), BAD_REQUEST) from error
+        # A server would write the empty cells of an unreadable row as NaN, which is no JSON.
+        gaps = table.isna()
+        return table.astype(dict.fromkeys(table.columns[gaps.any()], object)).mask(gaps, None)
 
 
 def _as_sent(rows: Any) -> Any:

@@ -24,11 +24,14 @@ _TYPES = {"b": "boolean", "i": "long", "u": "long", "f": "double"}
 
 
 def inputs(result: Result) -> list[dict[str, Any]]:
-    """A table's columns, or a matrix's width. Nothing if only a plugin's own preprocessor knows.
+    """A table's columns, or a matrix's width. Nothing where only the model can check them.
 
     Columns have the type `any`, as the model reads each cell itself. Under another type, MLflow would refuse whole
     numbers for fractions, gaps among whole numbers and pandas' categories, and would read dates month first.
     """
+    # The columns of a file without a header go by their places, and MLflow would drop any beyond a given number.
+    if getattr(_intake(result.predictor), "layouts", None):
+        return []
     if kinds := _kinds(result.predictor):
         columns = [{"type": "any", "name": name, "required": kind != "id"} for name, kind in kinds.items()]
         for column in columns:
@@ -58,8 +61,12 @@ def example(predictor: Predictor) -> dict[str, Any] | list[Any] | None:
     return [[0.0] * width] if 0 < width <= MAX_EXAMPLE_WIDTH else None
 
 
+def _intake(predictor: Predictor) -> Columns | Width | None:
+    return getattr(predictor.preprocessor, "intake_", None)
+
+
 def _kinds(predictor: Predictor) -> dict[str, str]:
-    intake = getattr(predictor.preprocessor, "intake_", None)
+    intake = _intake(predictor)
     if isinstance(intake, Columns):
         return {name: intake.kinds[name] for name in intake.wanted}
     if predictor.preprocessor is not None:
@@ -70,7 +77,7 @@ def _kinds(predictor: Predictor) -> dict[str, str]:
 
 
 def _width(predictor: Predictor) -> int:
-    intake = getattr(predictor.preprocessor, "intake_", None)
+    intake = _intake(predictor)
     if isinstance(intake, Width):
         return int(intake.width)
     return int(predictor.method.n_features_in_) if predictor.preprocessor is None else 0

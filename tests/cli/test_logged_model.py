@@ -160,6 +160,27 @@ def test_a_model_of_texts_alone_or_of_a_matrix_takes_each_form_too(lab, kind):
     assert len(model.predict(model.input_example)) == 1
 
 
+@pytest.mark.usefixtures("no_figures")
+def test_a_model_of_a_file_without_a_header_takes_columns_by_their_places(lab):
+    import mlflow.pyfunc
+
+    rows = np.random.default_rng(0).normal(size=(40, 2))
+    pd.DataFrame(rows).assign(y=np.arange(40) % 2).to_csv("old.csv", header=False, index=False)
+    result = daframe.run(
+        [*lab.quick[:2], "dataset=files", "dataset.source=old.csv", "dataset.target=old.csv", "dataset.label=-1"]
+    )
+    model = mlflow.pyfunc.load_model(Path(result.folder, "model"))
+    assert_same(invoke(model, json.dumps({"inputs": rows.tolist()})), result.predictions)
+    with pytest.raises(daframe.DaframeError, match="columns differ"):
+        model.predict(np.ones((1, 5)))
+
+
+def test_a_gap_in_the_answer_is_null(project, model):
+    rows = project.rows[:2].assign(customer_id=["0000001", None])
+    answer = json.loads(invoke(model, *request(rows, "csv")))["predictions"]
+    assert [row["customer_id"] for row in answer] == ["0000001", None]
+
+
 @pytest.mark.parametrize(
     ("origin", "url"),
     [
