@@ -135,8 +135,8 @@ def _draws(by_seed: pd.DataFrame, runs: pd.DataFrame, notes: list[str]) -> tuple
     draw = draw.where(draw != _NO_DIGESTS, draw.index.astype(str))
     if len(silent := runs.loc[runs["overlap"].isna(), "dataset"].unique()):
         notes.append(
-            f"It is assumed that seeds share {USUAL_SHARE:.0%} of the rows of {some_of(silent)}; a dataset can give the "
-            "true share as Domains.overlap."
+            f"It is assumed that seeds share {USUAL_SHARE:.0%} of the rows of {some_of(silent)}; a dataset can give "
+            "the true share as Domains.overlap."
         )
         # Its seeds may only shuffle the rows, which changes their digest, so the results must tell.
         results = by_seed.astype(str).agg(" ".join, axis=1)
