@@ -1,6 +1,6 @@
 # @package _global_
 # The default method against no adaptation, the papers' method, SKADA and the oracle, on the 43 real tasks.
-# It needs the extra daframe[skada]. A fifth of each target is held out.
+# It needs SKADA. A fifth of each target is held out.
 name: benchmark
 study: benchmark
 diagnostics: false

@@ -1,6 +1,6 @@
 # @package _global_
 # SKADA-bench's protocol: five splits of both domains, on which every validator and the oracle choose from the same fits.
-# It needs the extra daframe[skada], and PyTorch for MMDLSConSMapping and TransferSubspaceLearning.
+# It needs SKADA, and PyTorch for MMDLSConSMapping and TransferSubspaceLearning.
 name: skada_bench
 study: protocol
 diagnostics: false

@@ -1,4 +1,4 @@
-"""SKADA's shallow methods, for comparison. They need the extra `daframe[skada]`."""
+"""SKADA's shallow methods, for comparison. They need SKADA itself, the extra `skada`."""
 
 import copy
 import warnings
@@ -106,7 +106,7 @@ class Skada(Method):
 
     def check_parts(self) -> None:
         if find_spec("skada") is None:
-            raise DaframeError("method=skada needs SKADA: pip install 'daframe[skada]'.")
+            raise DaframeError("method=skada needs SKADA: pip install skada.")
         for key, valid in (("adapter", CATALOGUE), ("scorer", (*SCORERS, None))):
             if getattr(self, key) not in valid:
                 raise unknown(f"method.{key}", getattr(self, key), valid)
