@@ -20,8 +20,8 @@ def code(command: str) -> str:
 
 
 def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """The interface leaves no room between cells, so each but the last ends in a wide space."""
-    head, *body = (f"| {' &emsp;| '.join(map(escape, row))} |" for row in (headings, *rows))
+    """The interface leaves no room between cells, so each but the last ends in spaces that it keeps."""
+    head, *body = (f"| {'&nbsp;&nbsp; | '.join(map(escape, row))} |" for row in (headings, *rows))
     return "\n".join([head, "|---" * len(headings) + "|", *body])
 
 

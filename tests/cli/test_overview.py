@@ -56,7 +56,7 @@ def test_a_sweep_has_its_table_a_colour_a_method_and_a_view_of_what_varies(lab):
     assert lab("-m", *line)[0] == 1
     (parent,) = [run for run in lab.runs() if "daframe.sweep" in run.data.tags]
     note = parent.data.tags[NOTE]
-    assert "2 of 6 jobs failed" in note and "is cursed" in note and "| source_only angle=20 &emsp;| 1 " in note
+    assert "2 of 6 jobs failed" in note and "is cursed" in note and "| source_only angle=20&nbsp;&nbsp; | 1&" in note
     assert all("is cursed" in run.data.tags[NOTE] for run in lab.jobs("FAILED"))
     assert all("diagnostics=false" in run.data.tags[NOTE] for run in lab.jobs("FINISHED"))
     colours = {(run.data.params["method"], run.data.tags["mlflow.runColor"]) for run in lab.jobs()}

@@ -155,7 +155,7 @@ def test_the_runs_of_format_1_are_made_ready_to_read_and_their_models_can_be_reg
     columns = json.loads(experiment.tags["mlflow.sharedViewState.daframe"])["selectedColumns"]
     assert {"params.`method`", "metrics.`accuracy/target_estimate`", "tags.`verdict`"} <= set(columns)
     notes = [run.data.tags["mlflow.note.content"] for run in client.search_runs(["1", "2"])]
-    assert "My own note" in notes and any("| source_only &emsp;| 1 |" in note for note in notes)
+    assert "My own note" in notes and any("| source_only&nbsp;&nbsp; | 1 |" in note for note in notes)
     assert any("This run failed" in note and "lam must be a positive number" in note for note in notes)
     tags = [client.get_run(result.run_id).data.tags for result in results]
     assert len({each["mlflow.runColor"] for each in tags}) == 3
