@@ -1,12 +1,16 @@
-"""solver=auto against plain CVXPY and plain HiGHS, on one thread, each timed through SimilarityClassifier.fit.
+"""solver=auto against plain CVXPY and HiGHS, by the clock and with default threads, through SimilarityClassifier.fit.
 
 python benchmarks/solver.py            about 5 minutes; it needs the real data sets
 python benchmarks/solver.py --quick    without CVXPY, and up to 1,000 rows
+python benchmarks/solver.py --busy     while another program keeps a core busy
 """
 
 import argparse
+import subprocess
+import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 
 import cvxpy as cp
 import highspy
@@ -14,7 +18,6 @@ import numpy as np
 import pandas as pd
 from scipy.stats import gmean
 from solver_cases import Case, cases
-from threadpoolctl import threadpool_limits
 
 from daframe import SimilarityClassifier
 from daframe.errors import SolverError
@@ -58,10 +61,10 @@ def timed(case: Case, solver) -> tuple[float, SimilarityClassifier]:
     """The best of up to five fits, in milliseconds. A rival isn't faulted for missing the certificate's tolerance."""
     model, times = SimilarityClassifier("precomputed", lam=case.lam, solver=solver), []
     while len(times) < 5 and sum(times) < 0.5:
-        began = time.process_time()
+        began = time.perf_counter()
         with suppress(*[SolverError] * (solver != "auto")):
             model.fit(case.features, case.signs)
-        times.append(time.process_time() - began)
+        times.append(time.perf_counter() - began)
     return 1000 * min(times), model
 
 
@@ -79,13 +82,23 @@ def measure(case: Case, with_cvxpy: bool) -> dict:
     return row
 
 
+@contextmanager
+def busy_core() -> Iterator[None]:
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as spinning:
+        try:
+            yield
+        finally:
+            spinning.kill()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--quick", action="store_true")
+    parser.add_argument("--busy", action="store_true")
     parser.add_argument("--seed", type=int, default=0, help="draws other rows, and combines the factors otherwise")
     options = parser.parse_args()
     sizes = [300, 1000] if options.quick else [300, 1000, 2000]
-    with threadpool_limits(1):
+    with busy_core() if options.busy else nullcontext():
         SimilarityClassifier("precomputed", lam=0.5).fit(np.eye(2), [0, 1])  # Loads the compiled code.
         table = pd.DataFrame([measure(case, not options.quick) for case in cases(sizes, options.seed)])
 
