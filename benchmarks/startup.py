@@ -3,6 +3,7 @@
 python benchmarks/startup.py      (needs DAFRAME_DATA)
 """
 
+import compileall
 import os
 import shutil
 import subprocess
@@ -11,6 +12,8 @@ import time
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+
+import daframe
 
 ROUNDS = 7
 BARE = """
@@ -43,6 +46,7 @@ def one_round() -> dict[str, float]:
 
 
 if __name__ == "__main__":
+    compileall.compile_dir(Path(daframe.__file__).parent, quiet=1)  # As pip does when it installs a wheel.
     one_round()  # Compiles the solver, if this is its first use.
     rounds = [one_round() for _ in range(ROUNDS)]
     for name in COMMANDS:

@@ -6,6 +6,7 @@ from typing import Any
 
 from daframe.cli.options import add_reading_options, with_options
 from daframe.errors import DaframeError
+from daframe.tracking import recorder
 
 #: The keys of other commands that this one takes too, as KEY=VALUE, and the option that each stands for.
 KEYS = {
@@ -47,6 +48,11 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: list[str]) -> int:
     """Assess, track the assessment as a run, and print its summary."""
     config = _config(_parser().parse_args([_as_option(word) for word in argv]))
+    with recorder.started_ahead():
+        return _assess(config)
+
+
+def _assess(config: dict[str, Any]) -> int:
     from daframe.assessment import logged
     from daframe.config.plan import Job
     from daframe.experiment import assessed

@@ -28,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")  # Not every terminal can show ± or the user's own names.
     thresholds = gc.get_threshold()
     # Importing scikit-learn and MLflow makes a million objects that stay; looking them over takes a fifth of a run.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     previous = signal.signal(signal.SIGTERM, _terminate)
     try:

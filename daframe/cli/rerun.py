@@ -5,6 +5,7 @@ from pathlib import Path
 
 from daframe.errors import DaframeError
 from daframe.files import shortest
+from daframe.tracking import recorder
 
 _INDENT = len("Versions  ")
 
@@ -22,6 +23,11 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(argv: list[str]) -> int:
     arguments = _parser().parse_args(argv)
+    with recorder.started_ahead():
+        return _repeat(arguments)
+
+
+def _repeat(arguments: argparse.Namespace) -> int:
     from daframe.reporting.runs import origin
     from daframe.sweeps import rerun
     from daframe.tracking import changes, choose_run, read_result

@@ -13,7 +13,7 @@ from daframe.task import Layout, Prepared
 
 #: The rows that are predicted in all, which the columns share.
 TOTAL_ROWS = 6000
-MAX_ROWS = 500
+MAX_ROWS = 200
 MIN_ROWS = 40
 MAX_COLUMNS = TOTAL_ROWS // MIN_ROWS
 
