@@ -11,6 +11,7 @@ import pandas as pd
 from daframe.arrays import Array, Matrix, sample_indices, sample_rows
 from daframe.core import map_threads
 from daframe.core.design import Pairing, Penalty
+from daframe.core.landmarks import is_precomputed
 from daframe.core.parallel import count_workers
 from daframe.methods.tasks import with_rows
 from daframe.methods.tuning.grid import PenaltyGrid
@@ -22,6 +23,8 @@ from daframe.task import Task
 
 #: The rows of each class that a tuning sample keeps, if the class has them.
 LEAST_ROWS = 10
+#: Of a reverse classifier. It only has to repeat a smooth labelling, and its fits take most of the search's time.
+REVERSE_LANDMARKS = 300
 
 
 @dataclass
@@ -48,7 +51,7 @@ class PathSearch:
         """In the order of preference. Each one's `choice` is its similarity, and its penalty for the whole task."""
         landmarks, growth = self.landmarks, self.task.weights.sum() / sample.weights.sum()
         spare_workers = max(1, count_workers(self.n_jobs) // len(self.variants))
-        target_landmarks = cache(lambda: self.landmarks_of(sample.X_target, self.variants[0]))
+        target_landmarks = cache(lambda: self._reverse_landmarks(sample))
 
         def walk(similarity: Similarity) -> list[Trial]:
             forward = Direction(similarity, sample, landmarks, self.solver, spare_workers, self.pairing)
@@ -63,6 +66,10 @@ class PathSearch:
             return [trials[penalty] for penalty in penalties]
 
         return [trial for trials in map_threads(walk, self.variants, self.n_jobs, "Tuning") for trial in trials]
+
+    def _reverse_landmarks(self, sample: Task) -> Matrix:
+        landmarks = self.landmarks_of(sample.X_target, self.variants[0])
+        return landmarks if is_precomputed(self.similarity) else sample_rows(landmarks, REVERSE_LANDMARKS, sample.seed)
 
 
 def _settings(similarity: Similarity, penalty: Penalty) -> dict[str, Any]:
