@@ -47,7 +47,9 @@ def unwrap_all(X: Rows, X_target: Any, *others: Any) -> list[Any]:
 
 
 def _cut_alike(index: pd.Index, other: pd.Index) -> bool:
-    return index.dtype.kind == "i" and index.equals(other) and not index.equals(pd.RangeIndex(len(index)))
+    """A fold keeps its rows in their order, even a shuffled one. Two samples that were drawn with one seed don't."""
+    is_in_order = index.dtype.kind == "i" and index.is_monotonic_increasing
+    return is_in_order and index.equals(other) and not index.equals(pd.RangeIndex(len(index)))
 
 
 def check_same_scale(X: Rows, X_target: Rows, X_labelled: Rows) -> None:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn import config_context
 from sklearn.decomposition import PCA
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import (
     FunctionTransformer,
@@ -99,3 +99,16 @@ def test_a_target_as_long_as_the_source_is_cut_in_folds_only_unless_it_is_whole(
     assert list(map(len, targets)) == [50, 50, 100, 100, 100, 100]
     with pytest.warns(UserWarning, match="Whole"):
         search.fit(framed(X), y, X_target=framed(X_target))
+
+
+@pytest.mark.parametrize("share", [0.5, 1])
+def test_two_frames_sampled_with_one_seed_are_not_taken_for_a_fold(targets, share):
+    source, target = (framed(rows).sample(frac=share, random_state=0) for rows in (X, X_target))
+    Spy().fit(source, y[source.index], X_target=target)
+    np.testing.assert_array_equal(targets[0], target)
+
+
+def test_shuffled_folds_and_the_first_fold_are_still_noticed():
+    for train, _ in [*KFold(2, shuffle=True, random_state=0).split(X), next(KFold(2).split(X))]:
+        with pytest.warns(UserWarning, match="Whole"):
+            SourceOnly().fit(framed(X).iloc[train], y[train], X_target=framed(X_target).iloc[train])
