@@ -16,7 +16,7 @@ from sklearn.decomposition import PCA
 
 from daframe import registry
 from daframe.datasets import Domains
-from daframe.methods.base import stack_raw
+from daframe.methods.inputs import stack_raw
 
 MAX_ROWS = 1000
 FAMILIES = {

@@ -1,6 +1,6 @@
 """The errors that a user can act on. The command line prints them without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 
@@ -19,3 +19,10 @@ def unknown(what: str, name: object, valid: Iterable[object]) -> DaframeError:
     advice = f" Did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""
     listed = ", ".join(names[:40]) + (", …" if len(names) > 40 else "")
     return DaframeError(f"Unknown {what} {name!r}.{advice} Valid: {listed or 'none'}.")
+
+
+def require_known(what: str, names: Iterable[str], valid: Collection[str]) -> None:
+    """Raise `unknown` for the first of the names that isn't valid."""
+    for name in names:
+        if name not in valid:
+            raise unknown(what, name, valid)

@@ -96,8 +96,8 @@ class Plugin:
         return "built-in" if self.built_in else getattr(sys.modules.get(module), "__file__", None) or module
 
     def build(self, **settings: Any) -> Any:
-        for key in settings.keys() - self.parameters.keys():
-            raise unknown(f"key of {self.kind}={self.name}:", key, self.settings)
+        if strange := [key for key in settings if key not in self.parameters]:
+            raise unknown(f"key of {self.kind}={self.name}:", strange[0], self.settings)
         for key, default in self.parameters.items():
             if default is inspect.Parameter.empty and key not in settings:
                 raise DaframeError(f"{self.kind}={self.name} needs a value for {self.kind}.{key}.")

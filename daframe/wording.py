@@ -35,3 +35,8 @@ def quoted(name: object) -> str:
 def column_name(name: object, first: bool = False) -> str:
     """The columns of a file without a header are named by position, and a bare number would read as a value."""
     return f"{'Column' if first else 'column'} {name}" if str(name).isdecimal() else quoted(name)
+
+
+def printable(text: object) -> str:
+    """Text on one line, without the control characters that a terminal would obey."""
+    return "".join(character if character.isprintable() else " " for character in str(text))

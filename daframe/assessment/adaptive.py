@@ -13,7 +13,7 @@ from daframe.experiment import runner
 from daframe.experiment.result import Result
 from daframe.methods.adaptive import AdaptiveClassifier
 from daframe.methods.labels import encode_as
-from daframe.methods.tasks import Labelled, build_task, with_layouts
+from daframe.methods.tasks import LabelledPart, build_task, with_layouts
 
 
 def evaluate(config: dict[str, Any], data: Domains, model: AdaptiveClassifier) -> Result:
@@ -29,7 +29,7 @@ def evaluate(config: dict[str, Any], data: Domains, model: AdaptiveClassifier) -
     config = config | {"method": {"name": "adaptive"}, "labels": {"count": 0}}
     result = Result(config)
     with array_output():
-        source = Labelled(model.prepare(data.X, "source"), y, np.ones(len(y)))
+        source = LabelledPart(model.prepare(data.X, "source"), y, np.ones(len(y)))
         task = build_task(source, model.prepare(data.X_target), None, model.classes_, None, None)[0]
         task = with_layouts(task, model.preprocessor_, config["seed"])
         if rows_digest(task.X_target) != getattr(model, "target_digest_", None):

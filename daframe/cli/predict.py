@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from daframe.cli.options import add_reading_options, with_options
 from daframe.errors import DaframeError
+from daframe.wording import printable
 
 if TYPE_CHECKING:
     from daframe.experiment.predictor import Predictor
@@ -114,7 +115,6 @@ def _registered_model(address: str, output_dir: str) -> _Model:
 
 
 def _say(*lines: str) -> None:
-    from daframe.reporting.tables import printable
 
     for line in lines:
         print(printable(line), flush=True)

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from daframe.errors import DaframeError
+from daframe.wording import printable
 
 _OF_COMPARISON = ("metric", "baseline", "unit", "only", "exclude", "rename", "study")
 
@@ -67,7 +68,6 @@ def _one_run(arguments: argparse.Namespace, out: Path | None) -> str:
     from daframe.reporting import summary, write_report
     from daframe.reporting.destination import drafting
     from daframe.reporting.runs import origin
-    from daframe.reporting.tables import printable
     from daframe.sweeps.jobs import add_report
     from daframe.tracking import choose_run, read_result
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from daframe.errors import DaframeError
 from daframe.files import shortest
 from daframe.tracking import recorder
+from daframe.wording import printable
 
 _INDENT = len("Versions  ")
 
@@ -52,14 +53,12 @@ def _repeat(arguments: argparse.Namespace) -> int:
 
 
 def _show(heading: str, lines: list[str]) -> None:
-    from daframe.reporting.tables import printable
 
     text = f"\n{' ' * _INDENT}".join(printable(line.expandtabs()) for line in lines or ["the same"])
     print(f"{heading:<{_INDENT}}{text}", flush=True)
 
 
 def _advice(folder: Path) -> str:
-    from daframe.reporting.tables import printable
     from daframe.tracking import run_record
 
     advice = ""

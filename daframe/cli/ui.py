@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import socket
 import sys
 from collections.abc import Sequence
@@ -27,7 +28,7 @@ def main(argv: Sequence[str]) -> int:
     parser.add_argument("name", nargs="?", help="the experiment to open (default: that of the newest run)")
     parser.add_argument("--output-dir", default="outputs", metavar="DIR", help="the folder that holds mlflow.db")
     parser.add_argument("--port", type=int, default=5000)
-    args = parser.parse_args([f"--output-dir={arg[11:]}" if arg.startswith("output_dir=") else arg for arg in argv])
+    args = parser.parse_args([re.sub("^output_dir=", "--output-dir=", argument) for argument in argv])
 
     store = tracking.open_store(args.output_dir, create=False)
     if store.uri.startswith(("http://", "https://")):
@@ -80,7 +81,8 @@ def _prepare(store: "Store", name: str | None) -> str:
 
 def _serve(command: list[str], environment: dict[str, str]) -> int:
     """Run the server until it ends or this command is interrupted, and leave none of its processes behind."""
-    family = [process := psutil.Popen(command, env=environment)]
+    process = psutil.Popen(command, env=environment)
+    family = [process]
     try:
         while True:
             # Once the server has died, nothing tells which processes were its workers.

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -21,6 +21,8 @@ Settings: TypeAlias = dict[str, str]
 Choices: TypeAlias = dict[str, list[str]]
 
 MAX_JOBS = 100_000
+#: Asking whether a much longer name exists is an error on most file systems.
+MAX_FILE_NAME = 250
 _OVERRIDE = re.compile(r"(?P<prefix>\+{0,2}|~)(?P<key>[\w./@-]+)(=(?P<text>.*))?", re.DOTALL)
 
 
@@ -123,7 +125,7 @@ def _product(axes: Sequence[list[Settings]]) -> list[Settings]:
 
 
 def _limited(items: Iterable[Any]) -> list[Any]:
-    kept = [item for _, item in zip(range(MAX_JOBS + 1), items, strict=False)]
+    kept = list(islice(items, MAX_JOBS + 1))
     if len(kept) > MAX_JOBS:
         raise DaframeError(f"A sweep can have at most {MAX_JOBS:,} jobs.")
     return kept
@@ -132,7 +134,7 @@ def _limited(items: Iterable[Any]) -> list[Any]:
 def _elements(key: str, text: str) -> list[str]:
     if isinstance(text, Verbatim):
         return [text]
-    if "," in text and len(text) < 250 and Path(text).exists():
+    if "," in text and len(text) < MAX_FILE_NAME and Path(text).exists():
         return [Verbatim(text)]
     parsed = _parse(text)
     if parsed is None:

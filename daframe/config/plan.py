@@ -44,13 +44,11 @@ class Plan:
 def settings_of(request: Request) -> tuple[Settings, list[str]]:
     """daframe's own settings, and the lines that compose Hydra's node."""
     settings, hydra = overrides.split(request.overrides)
-    for key in settings.keys() & request.verbatim.keys():
-        raise DaframeError(f"{key} is already set by the arguments of `daframe adapt`.")
+    if twice := settings.keys() & request.verbatim.keys():
+        raise DaframeError(f"{min(twice)} is already set by the arguments of `daframe adapt`.")
     presets = overrides.choices({"experiment": settings.get("experiment", "null")})["experiment"]
-    return request.verbatim | settings, [
-        *(f"{k}='{v}'" for k, v in preset_of({"experiment": presets[0]}).items()),
-        *hydra,
-    ]
+    preset = [f"{group}='{name}'" for group, name in preset_of({"experiment": presets[0]}).items()]
+    return request.verbatim | settings, [*preset, *hydra]
 
 
 def is_search(master: DictConfig) -> bool:

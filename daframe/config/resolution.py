@@ -12,7 +12,7 @@ from daframe.config import values
 from daframe.config.composer import Composer, node_of
 from daframe.config.overrides import Settings, value_of
 from daframe.config.request import Verbatim
-from daframe.errors import DaframeError, unknown
+from daframe.errors import DaframeError, require_known, unknown
 from daframe.registry import METHOD_PARTS
 
 #: The groups for whose settings a list may be a grid.
@@ -48,8 +48,7 @@ def preset_of(settings: Settings) -> dict[str, str]:
 def resolve(composer: Composer, settings: Settings) -> Resolved:
     defaults = composer.groups({})
     config = composer.groups(preset_of(settings))
-    for key in config.keys() - defaults.keys() - set(registry.GROUPS):
-        raise unknown("key in the preset:", key, defaults)
+    require_known("key in the preset:", (key for key in config if key not in registry.GROUPS), defaults)
     del config["sweep"]
     refused: dict[str, DaframeError] = {}
     for kind in dict.fromkeys(["dataset", "method", *registry.GROUPS]):  # The method before the parts that it brings.
@@ -95,15 +94,17 @@ def _choose(kind: str, config: dict[str, Any], settings: Settings, refused: dict
     node = node_of(plugin)
     for spec in (brought, preset):
         if spec.get("name", plugin.name) == plugin.name:
-            for key in spec.keys() - {"name", *plugin.keys}:
-                raise unknown(f"key of {kind}={plugin.name} in the preset:", key, plugin.keys)
+            settings_given = [key for key in spec if key != "name"]
+            require_known(f"key of {kind}={plugin.name} in the preset:", settings_given, plugin.keys)
             node |= spec
     return node
 
 
 def _spec(part: Any) -> dict[str, Any]:
     """A part given by name or as a mapping. One given as an object stays the constructor's own affair."""
-    return {"name": part} if isinstance(part, str) else values.plain(part) if isinstance(part, Mapping) else {}
+    if isinstance(part, str):
+        return {"name": part}
+    return values.plain(part) if isinstance(part, Mapping) else {}
 
 
 def _refusal(config: dict[str, Any], key: str) -> DaframeError | None:
@@ -164,9 +165,8 @@ def _convert(config: dict[str, Any], defaults: dict[str, Any], texts: Settings) 
                 if name not in own or repr(node[name]) != repr(own[name]):
                     convert(node, name, f"{head}.{name}", values.annotation_of(plugin, name))
         elif isinstance(node, dict):
+            require_known(f"key of {head} in the preset:", node, defaults[head])
             for name in node:
-                if name not in defaults[head]:
-                    raise unknown(f"key of {head} in the preset:", name, defaults[head])
                 key = f"{head}.{name}"
                 convert(node, name, key, _TYPES.get(key) or values.like(defaults[head][name]))
         elif head not in registry.GROUPS:

@@ -1,16 +1,15 @@
 """A setting's value, checked against the annotation of the parameter that takes it."""
 
-import inspect
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
-from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from types import NoneType
+from typing import Any, Literal, get_args, get_origin
 
 import numpy as np
 
 from daframe.errors import DaframeError
-from daframe.methods.tuning.lists import marked_grid
+from daframe.methods.tuning.lists import alternatives, annotation, marked_grid
 from daframe.registry import Plugin
 
 _WORDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", NoneType: "null"}
@@ -32,11 +31,7 @@ def plain(value: Any) -> Any:
 
 
 def annotation_of(plugin: Plugin, name: str) -> Any:
-    try:
-        hints = get_type_hints(inspect.unwrap(plugin.cls.__init__))  # type: ignore[misc]
-    except NameError:  # Names that are imported for the type checker only.
-        hints = {}
-    return hints.get(name) or like(plugin.parameters[name])
+    return annotation(plugin.cls, name) or like(plugin.parameters[name])
 
 
 def like(default: Any) -> Any:
@@ -50,7 +45,7 @@ def like(default: Any) -> Any:
 
 def convert(key: str, value: Any, expected: Any, text: str | None = None) -> Any:
     """The value as the expected type. `text` is how it was written, which is what a parameter for text gets."""
-    options = _options(expected)
+    options = alternatives(expected)
     if isinstance(value, float) and math.isnan(value) and str not in options:
         raise DaframeError(f"{key} must not be nan.")
     if any(_fits(value, option) for option in options):
@@ -76,13 +71,9 @@ def convert_grid(key: str, value: Any, expected: Any, text: str | None = None) -
         return convert(key, value, expected, text)
     except DaframeError:
         is_flat = isinstance(value, list) and not any(isinstance(item, list) for item in value)
-        if not isinstance(value, list) or (is_flat and any(map(_is_list, _options(expected)))):
+        if not isinstance(value, list) or (is_flat and any(map(_is_list, alternatives(expected)))):
             raise
     return [convert(f"Each value in the grid of {key}", item, expected) for item in value]
-
-
-def _options(expected: Any) -> tuple[Any, ...]:
-    return get_args(expected) if get_origin(expected) in (Union, UnionType) else (expected,)
 
 
 def _fits(value: Any, option: Any) -> bool:

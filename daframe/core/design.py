@@ -1,13 +1,12 @@
 """The linear programs of Morvant et al. on one set of rows, which share its matrix φ."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
 
 from daframe.arrays import Array, Matrix
-from daframe.core.space import Space, project
+from daframe.core.space import Space, block_of, project
 from daframe.matchers import Matcher
 from daframe.similarities import Similarity
 from daframe.solvers import LAMBDA_FLOOR, Constrained, Penalised, Problem
@@ -71,7 +70,7 @@ class Design:
         costs = self.task.weights
         sides = signs(self.task.y, len(self.task.classes))
         centred = (sides - (sides @ costs / costs.sum())[:, None]) * costs
-        return max(float(np.abs(side @ _of(self.features, k)).max()) for k, side in enumerate(centred))
+        return max(float(np.abs(side @ block_of(self.features, k)).max()) for k, side in enumerate(centred))
 
     @cached_property
     def least_lam(self) -> float:
@@ -82,17 +81,12 @@ class Design:
         """One program for each binary problem."""
         problems: list[Problem] = []
         for k, side in enumerate(signs(y, len(self.task.classes))):
-            features = _of(self.features, k)
+            features = block_of(self.features, k)
             if penalty.margin is not None:
                 problems.append(Constrained(features, side, costs, 1 / penalty.margin))
                 continue
             weights = np.full(features.shape[1], penalty.lam)
             if penalty.pair_weight:
-                weights += penalty.pair_weight * _of(self.gaps(penalty.draw), k)
+                weights += penalty.pair_weight * block_of(self.gaps(penalty.draw), k)
             problems.append(Penalised(features, side, costs, weights))
         return problems
-
-
-def _of(blocks: Sequence[Array], problem: int) -> Array:
-    """A binary problem's own block, or the one that all share."""
-    return blocks[problem] if len(blocks) > 1 else blocks[0]

@@ -1,5 +1,6 @@
 """The φ-space: rows as their similarities to the landmarks."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -76,3 +77,8 @@ def combine(features: list[Array], coef: Array) -> Array:
     if len(features) == 1:
         return features[0] @ coef.T
     return np.column_stack([block @ alpha for block, alpha in zip(features, coef, strict=True)])
+
+
+def block_of(blocks: Sequence[Array], problem: int) -> Array:
+    """Of what `Space.features` gave, a binary problem's own block, or the one that all share."""
+    return blocks[problem] if len(blocks) > 1 else blocks[0]

@@ -13,7 +13,7 @@ from daframe.datasets import classes
 from daframe.datasets.base import Dataset, Domains
 from daframe.datasets.resampling import USUAL_SHARE, sample_size, take
 from daframe.errors import DaframeError, unknown
-from daframe.preparation import Columns, Encoder, Preparation, Projection, Scaler, Width
+from daframe.preparation import Columns, Preparation, Projection, Scaler, TableEncoder, Width
 
 Sample = tuple[Rows, Array]
 
@@ -133,7 +133,7 @@ class Benchmark(Dataset):
         steps: list[tuple[str, Any]]
         if isinstance(X, pd.DataFrame):
             kinds = {name: "number" if dtype.kind == "f" else "category" for name, dtype in X.dtypes.items()}
-            steps = [("columns", Columns(kinds)), ("encode", Encoder(kinds, self.categories()))]
+            steps = [("columns", Columns(kinds)), ("encode", TableEncoder(kinds, self.categories()))]
         else:
             steps = [("width", Width(X.shape[1], sparse.issparse(X), self.first_index))]
         return Preparation(steps=[*steps, ("scale", Scaler(self.scaling, fill="median")), ("project", Projection())])

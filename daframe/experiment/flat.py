@@ -7,6 +7,9 @@ from typing import Any
 
 from daframe.registry import GROUPS
 
+#: MLflow's limit on a run's name is a little above this.
+MAX_NAME = 240
+
 
 def flatten(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Each value under its dotted key, such as `method.name` and `method.lam`."""
@@ -42,7 +45,7 @@ def run_name(config: Mapping[str, Any], keys: Sequence[str]) -> str:
         keys = [key for key in keys if key != "dataset"]
     ends = [key.rpartition(".")[2] for key in keys]
     named = ((end if ends.count(end) == 1 else key, flat[key]) for key, end in zip(keys, ends, strict=True))
-    return " ".join(f"{key}={_short(value)}" for key, value in named)[:240]
+    return " ".join(f"{key}={_short(value)}" for key, value in named)[:MAX_NAME]
 
 
 def _short(value: Any) -> str:

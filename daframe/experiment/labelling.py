@@ -11,7 +11,7 @@ from daframe.arrays import Array
 from daframe.datasets import Domains
 from daframe.datasets.readers import Options, read
 from daframe.diagnostics.labelling import audit, audit_order, rows_to_fit
-from daframe.errors import DaframeError, unknown
+from daframe.errors import DaframeError, require_known, unknown
 from daframe.experiment.context import Run
 from daframe.methods.inputs import stack_raw, take_rows
 from daframe.methods.labels import encode_as
@@ -87,8 +87,7 @@ def _given(config: Mapping[str, Any], data: Domains) -> pd.DataFrame:
         raise DaframeError(f"The label column of {content.name} is empty. Fill it in, or unset labels.file.")
     table.index = _positions(table, data, content.name)
     table["use"] = use or (table["use"].fillna("audit").map(cells.fold) if "use" in table else "audit")
-    if wrong := set(table["use"]) - set(USES):
-        raise unknown(f"use in {content.name}:", min(wrong), USES)
+    require_known(f"use in {content.name}:", table["use"], USES)
 
     classes = {_key(name): name for name in [*pd.unique(np.asarray(data.y)).tolist(), *_earlier_labels(data)]}
     names = cells.match_all(table["label"], classes)

@@ -39,8 +39,9 @@ def supplies(config: Mapping[str, Any], data: Domains) -> dict[str, Any]:
     """What the experiment hands to the constructors that ask for it."""
     offered: dict[str, Any] = {"y_target": data.y_target, "pairs": data.pairs}
     for kind in ("method", *METHOD_PARTS):
-        for name in ORACLE_INPUTS if config.get(kind) else ():
-            if name in _plugin(config, kind).receives and offered[name] is None:
+        receives = _plugin(config, kind).receives if config.get(kind) else ()
+        for name in ORACLE_INPUTS:
+            if name in receives and offered[name] is None:
                 raise DaframeError(
                     f"{kind}={config[kind]['name']} needs {_ORACLE_NEEDS[name]}, "
                     f"which dataset={config['dataset']['name']} doesn't have."

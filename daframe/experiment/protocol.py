@@ -116,8 +116,8 @@ def fit(config: Mapping[str, Any], data: Domains, method: Method, task: Task, re
         TARGET_TEST: _held_out(method, data.X_test, data.y_test, "target"),
     }
     trials = search.trials(validators, every_row=True)
+    best_of(trials, TARGET_TEST)  # Raises the first candidate's error if none could be fitted.
     # A candidate that can't be fitted on all rows is no choice, however its folds did.
-    best_of(trials, TARGET_TEST)
     trials = [trial if TARGET_TEST in trial.scores else _failed(trial, list(validators)) for trial in trials]
     if len(trials) > 1:
         search.fit_best(trials, chooser)

@@ -10,13 +10,14 @@ from daframe.arrays import Rows
 from daframe.datasets import Domains
 from daframe.diagnostics.columns import MIN_SHIFT, as_frames, compare_columns, histogram, kinds_of
 from daframe.diagnostics.drift import Drift
-from daframe.diagnostics.findings import Finding, column_findings, named, quoted
+from daframe.diagnostics.findings import Finding, column_findings
 from daframe.diagnostics.support import EXPECTED_OUTSIDE, outside_support
 from daframe.experiment import decisions, reliance
 from daframe.experiment.context import Run
 from daframe.methods import Method
 from daframe.preparation import Preparation
 from daframe.task import NO_LABEL, Task
+from daframe.wording import named, quoted
 
 MAX_RANKED = 40
 MAX_PLOTTED = 6

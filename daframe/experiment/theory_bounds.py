@@ -80,9 +80,9 @@ def largest_decision(model: SparseModel) -> float:
     if type(similarity) in (Linear, Bilinear) and coef.size:
         landmarks = similarity.used(landmarks) if isinstance(similarity, Bilinear) else landmarks
         pull = landmarks.T @ (coef * ball_factors(landmarks, similarity.radius_))
-        return float(
-            np.linalg.norm(pull if type(similarity) is Linear else similarity.left_ * (similarity.right_ @ pull))
-        )
+        if isinstance(similarity, Bilinear):
+            pull = similarity.left_ * (similarity.right_ @ pull)
+        return float(np.linalg.norm(pull))
     return float(np.abs(coef).sum())
 
 

@@ -9,7 +9,7 @@ from daframe import registry, theory
 from daframe.arrays import Array, sample_indices
 from daframe.core import Space, SparseModel
 from daframe.core.landmarks import is_precomputed
-from daframe.core.space import combine, project
+from daframe.core.space import block_of, combine, project
 from daframe.errors import SolverError
 from daframe.experiment.context import Run
 from daframe.experiment.theory_sample import Margins, TheoryRows, explain, margins_of
@@ -19,7 +19,11 @@ from daframe.solvers import LAMBDA_FLOOR, Penalised
 from daframe.task import Task, decide, signs
 
 CURVE_ROWS = 400
-NU_LANDMARKS = 100
+MARGINS_SHOWN = 500
+#: The draws of held-out target rows at most, and their rows in all.
+MAX_DRAWS, MAX_DRAWN_ROWS = 100, 50_000
+#: The classifier that estimates ν has this many landmarks, and this share of the least λ that would leave none.
+NU_LANDMARKS, NU_LAM_SHARE = 100, 0.02
 NO_LABELS = "The target rows have no labels."
 FORMS = {"01": "share of rows whose margin is below γ", "hinge": "mean hinge loss at γ"}
 
@@ -96,7 +100,7 @@ def _classifier(run: Run, model: SparseModel, margins: Margins) -> None:
 
     # A row's margin is that of the class for which it is worst.
     shown = {"source": margins.source, "target": margins.target}
-    shown = {name: values[sample_indices(len(values), 500, 0)].min(axis=1) for name, values in shown.items()}
+    shown = {name: values[sample_indices(len(values), MARGINS_SHOWN, 0)].min(axis=1) for name, values in shown.items()}
     domains = np.repeat(list(shown), list(map(len, shown.values())))
     result.tables["margins"] = pd.DataFrame({"domain": domains, "margin": np.concatenate(list(shown.values()))})
 
@@ -107,8 +111,9 @@ def _draws(run: Run, model: SparseModel) -> None:
     if run.X_test is None or labels is None or (labels < 0).any():
         return
     size = run.data.X_target.shape[0]
-    count = min(max(1, len(labels) // size), 100)
-    rows = slice(0, min(count * size, 50_000) // count * count)
+    count = min(max(1, len(labels) // size), MAX_DRAWS)
+    rows_a_draw = min(size, MAX_DRAWN_ROWS // count)
+    rows = slice(0, count * rows_a_draw)
     losses = theory.hinge(margins_of(model.decision(run.X_test.numbers[rows]), labels[rows], len(run.task.classes)))
     explain(run, "goodness/test", losses.mean(), "The classifier's mean hinge loss on target rows that no fit saw.")
     if count > 1:
@@ -141,7 +146,7 @@ def _similarity(run: Run, model: SparseModel, blocks: Blocks) -> None:
         return
     gamma = 1 / max(1, np.abs(model.coef).sum(axis=1).max())
     worst = int(source.min(axis=0).argmin())
-    complexity = theory.rademacher(blocks.source[worst % len(blocks.source)], seed=run.task.seed)
+    complexity = theory.rademacher(block_of(blocks.source, worst), seed=run.task.seed)
     bound = theory.theorem3(source[:, worst], gamma, complexity, n - 1)
     meaning = (
         f"Theorem 3's estimate, at 95% confidence, of the largest loss anywhere in the source at γ = {gamma:.3g}. "
@@ -203,8 +208,9 @@ def _joint_error(blocks: Blocks, n_classes: int, seed: int) -> float:
     costs = (sizes.mean() / sizes)[domain[train]]
     solver, coef = registry.make("solver", "auto"), []
     for k, side in enumerate(signs(y[train], n_classes)):
-        block = features[k % len(features)][train]
-        lam = max(0.02 * np.abs(((side - side.mean()) * costs) @ block).max(), 10 * LAMBDA_FLOOR * costs.mean())
+        block = block_of(features, k)[train]
+        emptying_lam = np.abs(((side - side.mean()) * costs) @ block).max()
+        lam = max(NU_LAM_SHARE * emptying_lam, 10 * LAMBDA_FLOOR * costs.mean())
         coef.append(solver.solve(Penalised(block, side, costs, np.full(len(columns), lam))).coef)
     wrong = decide(combine(features, np.array(coef))) != y
     return float(sum(wrong[~train & (domain == side)].mean() for side in (0, 1)))

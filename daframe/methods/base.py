@@ -1,14 +1,13 @@
 """The contract of a method: a scikit-learn classifier that may also see unlabelled target rows."""
 
 from abc import ABC, abstractmethod
-from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin, clone
 from sklearn.metrics import accuracy_score
-from sklearn.utils import Tags, check_array, check_random_state
+from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from daframe.arrays import Array, Matrix, array_output
@@ -17,15 +16,14 @@ from daframe.errors import DaframeError
 from daframe.methods import routing
 from daframe.methods.inputs import as_table, by_name, check_lengths, check_readable, in_order, is_numeric, stack_raw
 from daframe.methods.labels import as_labels, encode, encode_as, row_weights
-from daframe.methods.tasks import Labelled, build_task, with_layouts
+from daframe.methods.tasks import LabelledPart, build_task, with_layouts
 from daframe.methods.tuning.candidates import check_candidates, restore_grids, shared_class_weight
 from daframe.methods.tuning.search import fit_tuned
 from daframe.methods.tuning.tunable import Tunable
 from daframe.preparation import Preparation
+from daframe.settings import as_seed
 from daframe.task import Prepared, Task, decide
 from daframe.threads import blas_threads_for
-
-__all__ = ["Method", "SimilarityMethod", "stack_raw"]
 
 
 class Method(ClassifierMixin, Tunable, ABC):
@@ -124,14 +122,14 @@ class Method(ClassifierMixin, Tunable, ABC):
         weights = row_weights(sample_weight, len(y))
 
         self._fit_preprocessor(X, y, X_target, X_labelled)
-        source = Labelled(self.prepare(X, "source"), y, weights)
+        source = LabelledPart(self.prepare(X, "source"), y, weights)
         target = None if X_target is None else self._prepare_other(X_target, "X_target")
         labelled = None
         if X_labelled is not None:
-            labelled = Labelled(self._prepare_other(X_labelled, "X_labelled"), y_labelled, np.ones(len(y_labelled)))
+            labelled = LabelledPart(self._prepare_other(X_labelled, "X_labelled"), y_labelled, np.ones(len(y_labelled)))
         task, self.class_weight_ = build_task(source, target, labelled, classes, sources, shared_class_weight(self))
         self.classes_, self.n_prepared_features_ = task.classes, task.X.shape[1]
-        return with_layouts(task, self.preprocessor_, self._seed())
+        return with_layouts(task, self.preprocessor_, as_seed(self.random_state))
 
     def fit_task(self, task: Task) -> Self:
         """The second half of `fit`, for a caller that keeps what `make_task` returned."""
@@ -224,12 +222,6 @@ class Method(ClassifierMixin, Tunable, ABC):
             return self.prepare(rows)
         except ValueError as error:
             raise DaframeError(f"{name} can't be used: {error}") from error
-
-    def _seed(self) -> int:
-        """None means 0: results repeat unless the user asks otherwise."""
-        if self.random_state is None or isinstance(self.random_state, Integral):
-            return int(self.random_state or 0)
-        return int(check_random_state(self.random_state).randint(2**31))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

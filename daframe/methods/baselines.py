@@ -13,6 +13,7 @@ from daframe.errors import DaframeError
 from daframe.methods.base import Method
 from daframe.probabilities import class_scores
 from daframe.registry import register
+from daframe.settings import require_number
 from daframe.stored import stored
 from daframe.task import Task, oracle_indices
 
@@ -31,8 +32,7 @@ class LinearModel:
 
 
 def _fit_logistic(C: float, X: Matrix, y: Array, weights: Array) -> LinearModel:
-    if not 0 < C < np.inf:
-        raise DaframeError(f"C must be a positive number, not {C!r}.")
+    require_number("C", C)
     # The best weight for a constant column is 0, which the optimiser only approaches.
     varying = varying_columns(X)
     fitted = LogisticRegression(C=C, max_iter=1000).fit(X if varying.all() else X[:, varying], y, weights)
@@ -114,12 +114,12 @@ class TargetOracle(Method):
         self.hash_ = _hash_direction(task.X_target, task.seed)
         folds = self._folds(task.X_target)
         # One all but weightless source row a class lets every fold's model score every class.
-        tokens = np.unique(task.y, return_index=True)[1]
+        firsts = np.unique(task.y, return_index=True)[1]
         self.classifiers_ = []
         for fold in range(FOLDS):
             rows = np.flatnonzero((folds != fold) & (y >= 0))
-            X, labels = stack([task.X_target[rows], task.X[tokens]]), np.append(y[rows], task.y[tokens])
-            weights = np.append(np.ones(len(rows)), np.full(len(tokens), 1e-6))
+            X, labels = stack([task.X_target[rows], task.X[firsts]]), np.append(y[rows], task.y[firsts])
+            weights = np.append(np.ones(len(rows)), np.full(len(firsts), 1e-6))
             self.classifiers_.append(_fit_logistic(self.C, X, labels, weights))
 
     def _folds(self, X: Matrix) -> Array:

@@ -26,6 +26,7 @@ from daframe.theory import Shift, shift_from_ratio
 WEIGHTINGS = ("distribution", "free")
 MIN_MARGIN = 1e-5
 ROWS_FOR_SHIFT = 5000
+#: Decision values up to this size are the solver's rounding error.
 TRACE = 2e-7
 
 

@@ -1,6 +1,5 @@
 """Raw rows as users give them to a method."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,7 @@ from daframe.arrays import Array, Rows, stack
 from daframe.errors import DaframeError
 from daframe.preparation import as_frame
 from daframe.task import Prepared
-
-MAX_LISTED = 8
+from daframe.wording import listed
 
 
 def as_table(rows: Rows) -> Rows:
@@ -33,7 +31,7 @@ def by_name(rows: Rows, names: Array | None) -> Rows:
         return rows
     if missing := [name for name in names if name not in rows.columns]:
         raise DaframeError(
-            f"The columns differ from the source's. Missing: {_listed(missing)}. Found: {_listed(rows.columns)}."
+            f"The columns differ from the source's. Missing: {listed(missing)}. Found: {listed(rows.columns)}."
         )
     return rows[list(names)]
 
@@ -84,14 +82,9 @@ def check_lengths(X: Rows, y: Array, X_labelled: Rows, y_labelled: Any, sources:
 
 def check_readable(rows: Prepared) -> Prepared:
     if rows.unreadable is not None and rows.unreadable.any():
+        positions = np.flatnonzero(rows.unreadable).tolist()
         raise DaframeError(
-            f"The rows at the positions {_listed(np.flatnonzero(rows.unreadable))} can't be encoded, so they have no "
-            "class. Leave them out: `model.prepare(rows).readable` marks the others."
+            f"The rows at the positions {listed(positions)} can't be encoded, so they have no class. "
+            "Leave them out: `model.prepare(rows).readable` marks the others."
         )
     return rows
-
-
-def _listed(values: Iterable[Any]) -> str:
-    words = [str(value) for value in values]
-    more = f" and {len(words) - MAX_LISTED:,} more" if len(words) > MAX_LISTED else ""
-    return ", ".join(words[:MAX_LISTED]) + more

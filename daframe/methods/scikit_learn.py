@@ -16,6 +16,7 @@ from daframe.learners.scikit import build_classifier
 from daframe.methods.base import Method
 from daframe.methods.labels import class_index, class_weights
 from daframe.methods.tuning.candidates import candidates_of
+from daframe.probabilities import class_scores
 from daframe.registry import register
 from daframe.task import Task
 
@@ -133,8 +134,7 @@ def decision_values(classifier: Any, X: Matrix) -> Array:
         return classifier.decision_function(X).reshape(X.shape[0], -1)
     predicted, n_classes = np.searchsorted(classifier.classes_, classifier.predict(X)), len(classifier.classes_)
     if hasattr(classifier, "decision_function"):
-        scores = classifier.decision_function(X).reshape(len(predicted), -1)
-        scores = np.hstack([0 * scores, scores]) if scores.shape[1] == 1 else scores
+        scores = class_scores(classifier.decision_function(X))
     elif hasattr(classifier, "predict_proba"):
         scores = np.log(classifier.predict_proba(X) + 1e-6)
     else:

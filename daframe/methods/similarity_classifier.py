@@ -1,7 +1,6 @@
 """The classifiers of Morvant, Habrard and Ayache."""
 
 from collections.abc import Sequence
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -18,13 +17,14 @@ from daframe.methods.tuning.grid import PenaltyGrid
 from daframe.methods.tuning.path_search import PathSearch, tuning_sample
 from daframe.methods.tuning.trials import CHOOSER, Judges, Trial, best_of
 from daframe.registry import make, name_of, register
+from daframe.settings import require_count
 from daframe.similarities import Similarity
 from daframe.similarities.given import as_similarity
 from daframe.solvers import Constrained, Penalised
 from daframe.task import Task
 from daframe.validators import SCORINGS, NoValidation
 
-Values = float | Sequence[float] | None
+OneOrMore = float | Sequence[float] | None
 
 
 @register("method", "sf_pairs", matcher="hungarian", validator="reverse")
@@ -85,11 +85,11 @@ class SimilarityClassifier(SimilarityMethod):
         self,
         similarity: Any = "gaussian",
         *,
-        lam: Values = None,
-        margin: Values = None,
+        lam: OneOrMore = None,
+        margin: OneOrMore = None,
         matcher: Any = None,
-        pair_weight: Values = None,
-        pair_share: Values = None,
+        pair_weight: OneOrMore = None,
+        pair_share: OneOrMore = None,
         validator: Any = "auto",
         scoring: str = "accuracy",
         landmarks: str = "random",
@@ -122,8 +122,7 @@ class SimilarityClassifier(SimilarityMethod):
         as_similarity(self.similarity)
         if self.scoring not in SCORINGS:
             raise unknown("scoring", self.scoring, SCORINGS)
-        if not isinstance(self.max_tuning_rows, Integral) or self.max_tuning_rows < 2:
-            raise DaframeError(f"max_tuning_rows must be a whole number above 1, not {self.max_tuning_rows!r}.")
+        require_count("max_tuning_rows", self.max_tuning_rows, least=2)
         for key in ("pair_weight", "pair_share"):
             if self.matcher is None and getattr(self, key) is not None:
                 raise DaframeError(f"{key} weighs a matcher's pairs, and there is no matcher. Set matcher=hungarian.")

@@ -13,7 +13,7 @@ from sklearn import config_context
 from sklearn.utils.validation import has_fit_parameter
 
 from daframe.arrays import Array, Matrix, dense, require_memory, varying_columns
-from daframe.errors import DaframeError, unknown
+from daframe.errors import DaframeError, require_known, unknown
 from daframe.learners.scikit import build_classifier
 from daframe.methods.base import Method
 from daframe.methods.scikit_learn import as_indices, decision_values
@@ -143,7 +143,8 @@ class Skada(Method):
         grid = {key: list(values) if is_list(values) else [values] for key, values in grid.items()}
         if "n_components" in grid:
             width = int(varying_columns(task.X, task.X_target).sum())
-            grid["n_components"] = list(dict.fromkeys(count and min(count, width) for count in grid["n_components"]))
+            counts = [min(count, width) if count else count for count in grid["n_components"]]
+            grid["n_components"] = list(dict.fromkeys(counts))
         return {"grid": {key: values[0] if len(values) == 1 else {"grid": values} for key, values in grid.items()}}
 
     def _fit(self, task: Task) -> None:
@@ -195,8 +196,7 @@ class Skada(Method):
             steps = getattr(classifier, "max_iter", None) or 0
             classifier.max_iter = UNLIMITED_STEPS if steps < 0 else steps
         cls = resolve_name(entry.path)
-        for key in settings.keys() - (known := cls._get_param_names()):
-            raise unknown(f"key of method.grid for {self.adapter}:", key, ["C", *known])
+        require_known(f"key of method.grid for {self.adapter}:", settings, ["C", *cls._get_param_names()])
         method = cls(**settings) if entry.is_adapter else cls(base_estimator=classifier, **settings)
         _seed(method, task.seed)
         if self.adapter == "Gradual":  # All its instances share one default transport.

@@ -12,7 +12,7 @@ from daframe.task import Prepared, Task
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledPart:
     """Rows with their class indices and weights."""
 
     rows: Prepared
@@ -29,9 +29,9 @@ class Labelled:
 
 
 def build_task(
-    source: Labelled,
+    source: LabelledPart,
     target: Prepared | None,
-    labelled: Labelled | None,
+    labelled: LabelledPart | None,
     classes: Array,
     sources: Any,
     class_weight: Any,

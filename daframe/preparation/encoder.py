@@ -16,7 +16,7 @@ MAX_CATEGORIES = 60
 
 
 @stored("table_encoder")
-class Encoder(TransformerMixin, BaseEstimator):
+class TableEncoder(TransformerMixin, BaseEstimator):
     """Numbers and dates come first, with their gaps; then the indicators of categories.
 
     Parameters

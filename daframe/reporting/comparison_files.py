@@ -13,7 +13,8 @@ from daframe.reporting.comparison_figures import critical_difference_figure, val
 from daframe.reporting.figures import save_figure
 from daframe.reporting.headline import WIDTH
 from daframe.reporting.page import embedded, fill, table_values
-from daframe.reporting.tables import markdown_text, printable, render, save_table
+from daframe.reporting.tables import markdown_text, render, save_table
+from daframe.wording import printable
 
 #: The name of the figure that only a comparison with Friedman's test has.
 DIAGRAM = "critical_difference"

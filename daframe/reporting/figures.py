@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from daframe.files import replacing
+from daframe.wording import printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,7 +24,7 @@ def colour(index: int) -> str:
 
 def plain(text: object, limit: int = MAX_LABEL) -> str:
     """A user's text as a label: short, on one line, and never read as mathematics or hidden from a legend."""
-    line = " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
+    line = " ".join(printable(text).split())
     line = line if len(line) <= limit else line[: limit - 1] + "…"
     return (" " if line.startswith("_") else "") + line.replace("$", r"\$")
 

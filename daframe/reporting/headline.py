@@ -9,7 +9,8 @@ import pandas as pd
 from daframe.experiment.result import Result
 from daframe.reporting import score_tables
 from daframe.reporting.numbering import with_places
-from daframe.reporting.tables import printable, render
+from daframe.reporting.tables import render
+from daframe.wording import printable
 
 WIDTH = 100
 MAX_FINDINGS = 8

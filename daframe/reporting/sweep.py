@@ -11,7 +11,8 @@ from daframe import registry
 from daframe.experiment.result import Result
 from daframe.reporting.figures import COLOURS, colour, new_figure, plain, save_figure
 from daframe.reporting.runs import differences, is_share, label, marked, settings_of, without_repeats
-from daframe.reporting.tables import mean_deviation, printable, save_table
+from daframe.reporting.tables import mean_deviation, save_table
+from daframe.wording import printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -16,14 +16,10 @@ from daframe.errors import unknown
 from daframe.files import write_text
 from daframe.reporting.latex import tabular
 from daframe.reporting.runs import ORACLE_MARK
+from daframe.wording import printable
 
 MISSING = "–"
 _NUMBER = re.compile(r"[-+−]?\d[\d,.e+–-]*%?( (?:±|to) \S+)?|" + MISSING)
-
-
-def printable(text: object) -> str:
-    """Text on one line, without the control characters that a terminal would obey."""
-    return "".join(character if character.isprintable() else " " for character in str(text))
 
 
 def cell(value: Any) -> str:

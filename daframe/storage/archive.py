@@ -10,14 +10,14 @@ import numpy as np
 from daframe.arrays import Array
 from daframe.files import replacing
 from daframe.storage import names
-from daframe.storage.document import Decoder, Encoder
+from daframe.storage.document import DocumentDecoder, DocumentEncoder
 
 DOCUMENT = "model.json"
 
 
 def write(value: Any, path: str | Path) -> None:
     """Store a value. If `read` would refuse a part of it, this raises DaframeError and writes nothing."""
-    encoder = Encoder()
+    encoder = DocumentEncoder()
     document = {"value": encoder.encode(value), "objects": encoder.objects}
     with replacing(path) as draft, ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         with archive.open(DOCUMENT, "w", force_zip64=True) as member:
@@ -36,6 +36,6 @@ def read(path: str | Path) -> tuple[Any, list[type]]:
                 return np.lib.format.read_array(member, allow_pickle=False)
 
         document = json.loads(archive.read(DOCUMENT))
-        value = Decoder(document["objects"], read_array).decode(document["value"])
+        value = DocumentDecoder(document["objects"], read_array).decode(document["value"])
     classes = map(names.find, sorted({record["class"] for record in document["objects"]}))
     return value, [cls for cls in classes if names.is_foreign(cls)]

@@ -91,5 +91,5 @@ def _check_splits(values: dict[str, Array], n_splits: int, n_sets: int, width: i
     n_nodes = 2 * n_splits + 1
     check_children(np.arange(n_nodes) < n_splits, np.resize(left, n_nodes), np.resize(right, n_nodes))
     require(within(values["split_feature"], width), "a tree splits on a column that isn't there")
-    by_category = values["decision_type"] & CATEGORICAL != 0
+    by_category = (values["decision_type"] & CATEGORICAL) != 0
     require(within(values["threshold"][by_category], n_sets), "a tree splits on unknown categories")

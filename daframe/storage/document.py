@@ -25,8 +25,8 @@ from daframe.storage import names, objects
 from daframe.storage.values import TYPES
 
 
-class Encoder:
-    """Collects the `objects` and `arrays` of the values that it encodes. It refuses what `Decoder` would."""
+class DocumentEncoder:
+    """Collects the `objects` and `arrays` of the values that it encodes. It refuses what `DocumentDecoder` would."""
 
     def __init__(self) -> None:
         self.objects: list[dict[str, Any]] = []
@@ -75,13 +75,13 @@ class Encoder:
 
 def objects_in(value: Any) -> list[Any]:
     """The objects and arrays that a value holds, at any depth."""
-    encoder = Encoder()
+    encoder = DocumentEncoder()
     encoder.encode(value)
     return [part for part, _ in encoder._done.values()]
 
 
-class Decoder:
-    """Builds values from what an `Encoder` collected. `read_array` gives the array of an index."""
+class DocumentDecoder:
+    """Builds values from what a `DocumentEncoder` collected. `read_array` gives the array of an index."""
 
     def __init__(self, records: list[dict[str, Any]], read_array: Callable[[int], Array]) -> None:
         self._records = records

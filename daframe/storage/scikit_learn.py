@@ -1,4 +1,4 @@
-"""What storage knows of scikit-learn's private names and state. No other module of daframe relies on them.
+"""What storage knows of scikit-learn's private names and state.
 
 Compiled code follows the indices in a fitted estimator without checking them, so they are checked here when a file is
 opened.
@@ -196,7 +196,7 @@ def _check_support_vectors(model: Any) -> None:
         model._dual_coef_.shape == (n_classes - 1, n_vectors),
         model._intercept_.shape == (n_pairs,),
         not is_classifier or (counts.min() >= 0 and counts.sum() == n_vectors),
-        len(model._probA) == len(model._probB) in (0, n_pairs),
+        len(model._probA) == len(model._probB) and len(model._probA) in (0, n_pairs),
         within(model.support_, model.shape_fit_[0]),
         model.kernel == "precomputed" or model.support_vectors_.shape == (n_vectors, model.n_features_in_),
     ]

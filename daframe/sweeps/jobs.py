@@ -16,6 +16,7 @@ from daframe.sweeps import descriptions
 from daframe.sweeps.commands import advised_commands
 from daframe.tracking import data_files, folders, latest, provenance, recorder, saving
 from daframe.tracking.errors import describe
+from daframe.tracking.tags import CONFIG, DATA
 
 if TYPE_CHECKING:
     from daframe.tracking.store import Store
@@ -39,7 +40,7 @@ class Outcome:
 
 
 def tags_of(job: Job) -> dict[str, str]:
-    return {"daframe.config": job.key, "daframe.code": job.code}
+    return {CONFIG: job.key, "daframe.code": job.code}
 
 
 def run_alone(job: Job, request: Request) -> Result:
@@ -130,7 +131,7 @@ def find_finished(
     runs = list(store.search([experiment_id], "FINISHED", config=job.key, code=job.code))
     data = provenance.data_digest(job.config, digests(job)) if runs else None
     for run in runs:
-        if run.data.tags.get("daframe.data") == data and folders.is_sealed(folder := store.fetch(run)):
+        if run.data.tags.get(DATA) == data and folders.is_sealed(folder := store.fetch(run)):
             store.mark_reused(run)
             return Outcome(job, folder, skipped=True)
     return None

@@ -61,15 +61,15 @@ class Worker:
     def __call__(self, config: DictConfig) -> Outcome:
         job, position = pickle.loads(b64decode(config.job))
         if self.owner not in (None, liveness.tags()[liveness.PROCESS]):
-            _settle(self.owner)
+            _prepare_worker(self.owner)
         try:
             store = _open(self.root, self.tags["mlflow.parentRunId"])
             with progress.listening(lambda *_: None):  # A sweep shows a line a job.
                 outcome = run_in_sweep(job, store, self.experiment_id, self.tags, self.with_reports)
         except Exception as error:  # The job's own errors are in its outcome; this one is of the store or the disk.
             outcome = Outcome(job, error=describe(error))
-        word = "FAILED" if outcome.error else "skipped" if outcome.skipped else "done"
-        self.notify(f"[{position}] {word}: {job.name}")
+        ending = "skipped" if outcome.skipped else "done"
+        self.notify(f"[{position}] {'FAILED' if outcome.error else ending}: {job.name}")
         return outcome
 
 
@@ -80,7 +80,7 @@ def _open(root: Path, sweep: str) -> Store:
 
 
 @cache
-def _settle(owner: str) -> None:
+def _prepare_worker(owner: str) -> None:
     """Once in each worker process."""
     gc.freeze()  # The imports' objects stay, and each full collection would look them over.
 

@@ -33,8 +33,8 @@ class Trials:
 
     def job(self, settings: Settings) -> Job:
         resolved = resolve(self.composer, self.fixed | settings)
-        for error in resolved.refused.values():
-            raise error
+        if resolved.refused:
+            raise next(iter(resolved.refused.values()))
         config = resolved.config
         if is_oracle(config):
             raise DaframeError(
@@ -81,8 +81,10 @@ def run_search(composer: Composer, settings: Settings, master: DictConfig, notif
     space = given or {str(k): str(text) for k, text in (options.get("params") or {}).items() if k not in fixed}
     if not space:
         raise DaframeError("A search needs a space, such as 'method.lam=tag(log,interval(0.01,10))'.")
-    if luck := [key for key in space if key.partition(".")[0] in ("seed", "dataset", "validator")]:
-        raise DaframeError(f"A search can't choose {luck[0]}: its scores compare only on the same data and validator.")
+    if unfair := [key for key in space if key.partition(".")[0] in ("seed", "dataset", "validator")]:
+        raise DaframeError(
+            f"A search can't choose {unfair[0]}: its scores compare only on the same data and validator."
+        )
     options.params = OmegaConf.create({})
     trials = Trials(composer, fixed, list(space), options.get("n_trials", 0))
     examples = {key: overrides.examples(key, text) for key, text in space.items()}

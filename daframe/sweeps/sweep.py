@@ -9,6 +9,7 @@ from omegaconf import DictConfig
 
 from daframe import tracking
 from daframe.config.plan import Job, Plan
+from daframe.experiment.flat import MAX_NAME
 from daframe.experiment.result import Result
 from daframe.progress import track
 from daframe.sweeps import descriptions
@@ -70,7 +71,7 @@ def sweeping(
 
     def shared_digests(job: Job) -> dict[str, str] | None:
         """Jobs that differ only in their method read their data once."""
-        data = provenance.digest([job.config.get(part) for part in ("dataset", "seed", "labels")])
+        data = provenance.digest([job.config.get(part) for part in ("dataset", "seed", "labels", "protocol")])
         if data not in digests:
             digests[data] = digests_of(job)
         return digests[data]
@@ -97,7 +98,7 @@ def sweeping(
     # The same sweep, started twice, waits for itself and then has nothing left to do.
     with store.lock(key):
         earlier = None if config["rerun"] else next(store.search([experiment_id], sweep=key), None)
-        with recording(store, config["name"], experiment_id, name[:240], tags, earlier) as parent:
+        with recording(store, config["name"], experiment_id, name[:MAX_NAME], tags, earlier) as parent:
             sweep, launch = Sweep(parent.folder), Launch(master, parent, experiment_id, notify)
             try:
                 yield sweep, run_jobs

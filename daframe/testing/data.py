@@ -10,7 +10,7 @@ from sklearn.base import clone
 from daframe.arrays import dense
 from daframe.datasets import Domains
 from daframe.datasets.files import Files
-from daframe.methods.base import stack_raw
+from daframe.methods.inputs import stack_raw
 from daframe.testing.subject import Subject, blobs, require
 
 

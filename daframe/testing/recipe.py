@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 from daframe.arrays import Array
 from daframe.learners import Training
-from daframe.methods.adaptive.panel import folds_of
+from daframe.methods.adaptive.panel import held_out_folds
 from daframe.refiners import TargetSample
 from daframe.samples import DomainPair, LabelledRows
 from daframe.testing.subject import Subject, close, require
@@ -29,7 +29,7 @@ def _probabilities(rows: LabelledRows, sharpness: float) -> Array:
 
 
 def _training(source: LabelledRows, X_target: Array) -> Training:
-    return Training(source, np.arange(source.n_classes), folds_of(source, 0), X_target)
+    return Training(source, np.arange(source.n_classes), held_out_folds(source, 0), X_target)
 
 
 def _require_probabilities(found: Any, shape: tuple[int, int]) -> None:

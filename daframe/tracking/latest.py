@@ -49,12 +49,12 @@ def choose(root: Path, stores: Sequence[States], oracles: bool) -> Choice:
         elif any(changed.items() & earlier.get("files", {}).items() for _, earlier in found[index + 1 :]):
             passed_over[_RESTORED] += 1
         else:
-            notes = [f"Later runs were passed over: {_listed(passed_over)}."] if passed_over else []
+            notes = [f"Later runs were passed over: {_tally(passed_over)}."] if passed_over else []
             notes += [f"{Path(path).name} has changed since this run." for path in changed]
             return Choice(folder, notes + _later_failure(root, stores, _last_used(manifest)))
     if passed_over:
         raise DaframeError(
-            f"No run in {root} can be taken as `latest`: {_listed(passed_over)}. Name one by its id or its folder."
+            f"No run in {root} can be taken as `latest`: {_tally(passed_over)}. Name one by its id or its folder."
         )
     raise DaframeError(f"There is no finished run in {root}.")
 
@@ -63,7 +63,7 @@ def _last_used(manifest: dict[str, Any]) -> datetime:
     return datetime.fromisoformat(manifest.get("reused", manifest["finished"]))
 
 
-def _listed(reasons: Counter[str]) -> str:
+def _tally(reasons: Counter[str]) -> str:
     return ", ".join(f"{count} {reason}" for reason, count in reasons.items())
 
 

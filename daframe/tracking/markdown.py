@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from daframe.wording import printable
+
 #: MLflow cuts a tag's value here.
 MAX_DESCRIPTION = 8000
 #: What starts markup anywhere in a line, what the interface makes a link, a mention or an emoji of, and list marks.
@@ -41,4 +43,4 @@ def failure(message: str) -> str:
 
 
 def _one_line(text: object) -> str:
-    return "".join(character if character.isprintable() else " " for character in str(text)).strip()
+    return printable(text).strip()

@@ -14,6 +14,7 @@ import yaml
 from daframe.experiment.model_file import MODEL_FILE, save_model
 from daframe.experiment.result import Result
 from daframe.files import write_text
+from daframe.storage.archive import DOCUMENT
 from daframe.tracking import signature
 from daframe.tracking.folders import MLMODEL
 
@@ -76,7 +77,7 @@ def _write_environment(folder: Path) -> dict[str, str]:
 
 def _extras(folder: Path) -> list[str]:
     with ZipFile(folder / MODEL_FILE) as archive:
-        document = archive.read("model.json").decode()
+        document = archive.read(DOCUMENT).decode()
     return [extra for extra, name in EXTRAS.items() if f'"{name}' in document]
 
 

@@ -87,7 +87,7 @@ class OpenRun:
     def log_datasets(self, result: "Result") -> None:
         """MLflow fails one of two runs that bring the same new dataset at once. That can happen once a dataset."""
         datasets = records.datasets(result)
-        for _ in datasets:
+        for _attempt in range(len(datasets)):
             with suppress(StoreError):
                 return self.store.client.log_inputs(self.id, datasets)
         return self.store.client.log_inputs(self.id, datasets)

@@ -12,7 +12,7 @@ import pytest
 from daframe import registry
 from daframe.datasets import downloads
 from daframe.errors import DaframeError
-from daframe.methods.base import stack_raw
+from daframe.methods.inputs import stack_raw
 
 #: Each benchmark's pairs, and its default target's rows, prepared columns and classes.
 SIZES = {

@@ -1,7 +1,7 @@
 import pandas as pd
 
 from daframe.experiment.result import Result
-from daframe.reporting.studies.benchmark import Benchmark
+from daframe.reporting.studies.benchmark import BenchmarkTable
 
 WHOLE = {"name": "adaptive", "learners": ["logistic", "kernel"], "align": True, "refiner": {"name": "graph"}}
 
@@ -12,7 +12,7 @@ def table(methods, folder):
         for row, method in enumerate(methods)
         for name, pair, base in (("wine", "red", 0.8), ("wine", "white", 0.6), ("digits", "usps", 0.5))
     ]
-    assert "held-out" not in Benchmark().write(results, folder)
+    assert "held-out" not in BenchmarkTable().write(results, folder)
     return pd.read_csv(folder / "benchmark_target.csv", index_col="method")
 
 
@@ -38,4 +38,4 @@ def test_means_over_different_tasks_are_left_out(tmp_path):
         Result({"dataset": {"name": "wine", "source": pair}, "method": {"name": method}}, {"accuracy/target": 0.5})
         for method, pair in (("sf", "red"), ("adaptive", "white"))
     ]
-    assert "50.0" not in Benchmark().write(results, tmp_path)
+    assert "50.0" not in BenchmarkTable().write(results, tmp_path)

@@ -63,7 +63,7 @@ class Trainer:
 
     def __init__(self, source: LabelledRows, task: EmbeddedTask, recipe: Recipe, apartness: float) -> None:
         self.source, self.task, self.recipe, self.apartness = source, task, recipe, apartness
-        self.folds = folds_of(source, task.seed)
+        self.folds = held_out_folds(source, task.seed)
         self.alone = np.flatnonzero(np.bincount(source.y)[source.y] == 1)
         self.checked = source.take(np.concatenate([*self.folds, self.alone]))
         self._members: dict[tuple[int, str], Member | None] = {}
@@ -108,7 +108,7 @@ class Trainer:
         return self._trainings[form]
 
 
-def folds_of(source: LabelledRows, seed: int) -> list[Array]:
+def held_out_folds(source: LabelledRows, seed: int) -> list[Array]:
     """Stratified folds, outside each of which every class keeps a row."""
     shuffled = np.random.default_rng(seed).permutation(len(source.y))
     shuffled = shuffled[np.bincount(source.y)[source.y[shuffled]] > 1]

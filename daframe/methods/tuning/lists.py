@@ -39,8 +39,8 @@ def declared(cls: type, name: str, value: Any) -> Takes:
     constraints = getattr(cls, "_parameter_constraints", {}).get(name)
     if isinstance(constraints, list) and not _satisfies(constraints, value):
         return Takes.ONE_VALUE
-    annotation = _annotation(cls, name)
-    options = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
+    annotated = annotation(cls, name)
+    options = alternatives(annotated)
     if is_list(default):
         return Takes.FLAT_LIST if len(default) and not any(map(is_list, default)) else Takes.ANY_LIST
     if lists := [option for option in options if _is_list_type(option)]:
@@ -50,12 +50,18 @@ def declared(cls: type, name: str, value: Any) -> Takes:
         # Such as naive Bayes' alpha: one number, or one for each column.
         either = all(_satisfies(constraints, item) and not is_list(item) for item in value)
         return Takes.UNDECLARED if either else Takes.ANY_LIST
-    if annotation is None:
+    if annotated is None:
         return Takes.ONE_VALUE if isinstance(default, Number) else Takes.UNDECLARED
     return Takes.UNDECLARED if Any in options or object in options else Takes.ONE_VALUE
 
 
-def _annotation(cls: type, name: str) -> Any:
+def alternatives(annotated: Any) -> tuple[Any, ...]:
+    """The members of a union, or else the one type."""
+    return get_args(annotated) if get_origin(annotated) in (Union, UnionType) else (annotated,)
+
+
+def annotation(cls: type, name: str) -> Any:
+    """That of the constructor's parameter, or None."""
     try:
         return get_type_hints(inspect.unwrap(cls.__init__)).get(name)  # type: ignore[misc]
     except NameError:  # Names that are imported for the type checker only.

@@ -85,7 +85,7 @@ class Direction:
 
 
 @dataclass
-class Path:
+class PenaltyPath:
     """What the candidates of one similarity share. It belongs to one thread."""
 
     forward: Direction
@@ -124,7 +124,7 @@ class Path:
 class PathCandidate:
     """The `Candidate` that a validator sees. It keeps the held-out decision values that its fits give."""
 
-    path: Path
+    path: PenaltyPath
     penalty: Penalty
     held_out: tuple[Array, Array] | None = None
     _fits: dict[Hashable, list[Scores]] = field(default_factory=dict)

@@ -15,7 +15,7 @@ from daframe.core.landmarks import is_precomputed
 from daframe.core.parallel import count_workers
 from daframe.methods.tasks import with_rows
 from daframe.methods.tuning.grid import PenaltyGrid
-from daframe.methods.tuning.path import Direction, Path, PathCandidate
+from daframe.methods.tuning.path import Direction, PathCandidate, PenaltyPath
 from daframe.methods.tuning.trials import Judges, Trial, score_of
 from daframe.similarities import Normalised, Similarity
 from daframe.solvers import Solver
@@ -55,7 +55,7 @@ class PathSearch:
 
         def walk(similarity: Similarity) -> list[Trial]:
             forward = Direction(similarity, sample, landmarks, self.solver, spare_workers, self.pairing)
-            path, penalties = Path(forward, target_landmarks), dict.fromkeys(self.grid.penalties(forward.design))
+            path, penalties = PenaltyPath(forward, target_landmarks), dict.fromkeys(self.grid.penalties(forward.design))
             trials = {}
             # From sparse to dense solutions, so that each is a near start for the next.
             for penalty in sorted(penalties, key=lambda p: (p.draw, -p.lam, -p.pair_weight, -(p.margin or 0))):

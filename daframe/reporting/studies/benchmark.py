@@ -7,7 +7,7 @@ import pandas as pd
 
 from daframe.experiment.result import Result
 from daframe.registry import register
-from daframe.reporting.runs import ORACLE_MARK, departures, label, settings_of
+from daframe.reporting.runs import departures, label, marked, settings_of
 from daframe.reporting.studies.base import Study
 from daframe.reporting.tables import MISSING, best_cells, save_table
 
@@ -15,7 +15,7 @@ TITLES = {"target": "Accuracy (%) on the target rows adapted on", "test": "Accur
 
 
 @register("study", "benchmark")
-class Benchmark(Study):
+class BenchmarkTable(Study):
     """Mean accuracy, with a row a setting and a column a dataset."""
 
     def write(self, results: Sequence[Result], folder: Path) -> str:
@@ -39,7 +39,7 @@ def row_names(results: Sequence[Result]) -> list[str]:
     for method in {result.config["method"]["name"] for result in results}:
         own = {index: run for index, run in enumerate(results) if run.config["method"]["name"] == method}
         for (index, run), changed in zip(own.items(), departures(list(map(_without_data, own.values()))), strict=True):
-            names[index] = label({"method.name": method} | changed) + (ORACLE_MARK if run.oracle else "")
+            names[index] = marked(label({"method.name": method} | changed), run)
     return [names[index] for index in range(len(results))]
 
 

@@ -10,7 +10,8 @@ from daframe.registry import register
 from daframe.reporting.figures import save_figure
 from daframe.reporting.studies.base import Study
 from daframe.reporting.studies.morvant import SIMILARITIES, goodness_figure, row_names
-from daframe.reporting.tables import MISSING, printable, save_table
+from daframe.reporting.tables import MISSING, save_table
+from daframe.wording import printable
 
 METHODS = {"Problem 4": "SF without distance regularisation", "Problem 9": "SF with distance regularisation"}
 CAPTION = (

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 
 from daframe.arrays import Array, Rows
 from daframe.encoders import descriptors
-from daframe.preparation import Columns, Encoder, Preparation, Projection, Scaler, as_frame
+from daframe.preparation import Columns, Preparation, Projection, Scaler, TableEncoder, as_frame
 from daframe.storage.format1.migrations import State, renamed, replaces
 from daframe.stored import stored
 from daframe.task import Prepared
@@ -55,7 +55,7 @@ class Topics(BaseEstimator):
 
 
 @stored("topics_encoder")
-class TopicsEncoder(Encoder):
+class TopicsEncoder(TableEncoder):
     """Adds the topics of each text column."""
 
     texts_: dict[str, Topics]

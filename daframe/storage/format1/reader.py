@@ -113,7 +113,9 @@ class _Reader:
         if node["__loader__"] == "ConstructorFromReduceNode":
             return assemble(cls, arguments=content)
         state = {} if content is None else content
-        return assemble(cls, upgraded(cls, state) or None if isinstance(state, dict) else state)
+        if isinstance(state, dict):
+            state = upgraded(cls, state) or None
+        return assemble(cls, state)
 
     def _entries(self, node: Node) -> dict[Any, Any]:
         """JSON made every key text, and the keys' types are listed apart."""
