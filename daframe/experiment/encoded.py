@@ -37,7 +37,7 @@ def evaluate(run: Run) -> None:
     ]
     if by_default and not is_installed():
         gains = " ".join(GAINS[kind] for kind in by_default)
-        run.result.texts["encoder/advice"] = f"{gains} To have it used, install it: {INSTALL}"
+        run.result.texts["encoder/advice"] = f"{gains} To have it used, install its libraries: {INSTALL}"
     _note_unreadable(run, [name for name, kind in kinds.items() if kind == "image"])
 
 

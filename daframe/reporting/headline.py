@@ -73,8 +73,9 @@ def sentences(result: Result, table: str) -> list[str]:
 
 
 def score_remarks(result: Result) -> list[str]:
-    """Whose precision, recall and F1 are given, and how the rarest class fares."""
-    return list(filter(None, [result.texts.get("averaging"), *score_tables.rarest_class(result)]))
+    """Whose precision, recall and F1 are given, how the rarest class fares, and what tuning chose."""
+    remarks = [result.texts.get("averaging"), *score_tables.rarest_class(result), result.texts.get("validation")]
+    return list(filter(None, remarks))
 
 
 def handled_heading(result: Result) -> str:
@@ -125,7 +126,9 @@ def summary(result: Result) -> str:
         # Never wrapped, so that they can be copied.
         blocks += [f"{printable(why)}:\n  {printable(line)}" for why, line in result.tables["commands"].to_numpy()]
     if "encoder/advice" in result.texts:
-        blocks.append(_wrapped(result.texts["encoder/advice"], ""))
+        # The command that ends it gets a line of its own, so that it can be copied.
+        advice, _, command = result.texts["encoder/advice"].rpartition(": ")
+        blocks.append(f"{_wrapped(advice, '')}:\n  {printable(command)}")
     return "\n\n".join(blocks)
 
 

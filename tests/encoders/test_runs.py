@@ -1,6 +1,8 @@
 """Raw texts and images through whole runs, with the light encoders."""
 
 import base64
+import shlex
+import tomllib
 from io import BytesIO
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from PIL import Image
 import daframe
 from daframe.datasets.files import Files
 from daframe.datasets.new_rows import read_new_rows
+from daframe.encoders.pretrained import INSTALL
 from daframe.experiment import encoded
 from daframe.reporting.headline import summary
 
@@ -35,7 +38,7 @@ def test_a_run_on_folders_with_damaged_images(photos, monkeypatch):
     assert result.metrics["accuracy/target"] == 1
     assert "source are missing or damaged: 'red/bad.jpg'" in result.notes[-2]
     assert "target are missing or damaged: 'blue/00.png'" in result.notes[-1]
-    assert "daframe[encoders]" in summary(result).split("Verdict")[1] and "colour_" not in page(result)
+    assert INSTALL in summary(result).split("Verdict")[1] and "colour_" not in page(result)
 
     examples = result.tables["examples"]
     assert {"landmarks", "surest", "unfamiliar"} <= set(examples["group"])
@@ -91,3 +94,8 @@ def test_the_digests_follow_the_images_and_not_their_place(photos):
     Image.new("RGB", (4, 4)).save("new/red/03.png")
     after = Files("moved", "new").load(0).digests()
     assert after["source"] == before["source"] and after["target"] != before["target"]
+
+
+def test_the_advice_installs_the_extras_libraries():
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    assert shlex.split(INSTALL) == ["pip", "install", *project["optional-dependencies"]["encoders"]]

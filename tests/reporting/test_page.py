@@ -148,3 +148,17 @@ def test_nothing_is_cut_off_on_a_phone(moons, loans, tmp_path):
         for result in moons, run(loans):
             page.set_content(write_report(result, tmp_path).read_text(encoding="utf-8"))
             assert page.evaluate(cut_off) == []
+
+
+def test_the_choice_of_tuning_and_the_protocols_table_are_shown(tmp_path):
+    config = {
+        "seed": 0,
+        "dataset": {"name": "moons", "n": 60, "n_test": 10},
+        "method": {"name": "source_only", "C": [0.001, 100]},
+        "protocol": {"validators": ["source_cv", "skada_entropy"], "held_out": 0.2},
+        "diagnostics": False,
+    }
+    result = runner.run(config, runner.load(config))
+    page = Page(write_report(result, tmp_path)).text
+    assert "Of 2 candidates, tuning chose C=100." in summary(result) and "tuning chose C=100." in page
+    assert "skada_entropy" in page.partition("What each validator would choose")[2].partition("Details")[0]

@@ -33,7 +33,8 @@ DEFAULTS = {
     "image": ("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"),
 }
 PRECISIONS = ("auto", "float32", "bfloat16")
-INSTALL = 'pip install "daframe[encoders]"'
+#: The libraries of the extra `encoders`. By its own name, pip might look for daframe on PyPI, where it isn't.
+INSTALL = 'pip install "huggingface-hub>=2.9" "torch>=2.13" "transformers>=5.27"'
 #: Saved models depend on how inputs are cut and pooled. Another way needs a new setting and a new version here.
 VERSION = 1
 #: About how much text is encoded between two updates of the progress and of the cache.
