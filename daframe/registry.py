@@ -110,9 +110,19 @@ _broken: dict[str, str] = {}
 
 
 def register(kind: str, name: str, **presets: Any) -> Callable[[Class], Class]:
-    """Class decorator that makes a plugin available as `kind=name`.
+    """Make a class available as the plugin `kind=name`.
 
-    `presets` replace defaults of the constructor, so that one class can serve under several names.
+    Parameters
+    ----------
+    kind, name
+        Such as `similarity` and `cauchy`. The class must derive from the kind's contract.
+    **presets
+        Replace defaults of the constructor, so that one class can serve under several names.
+
+    Returns
+    -------
+    callable
+        The class decorator.
     """
     if kind not in KINDS:
         raise unknown("plugin kind", kind, KINDS)
@@ -165,7 +175,20 @@ def broken() -> dict[str, str]:
 
 
 def make(kind: str, spec: Any) -> Any:
-    """A part from its name, from a mapping of `name` and settings, or the object itself."""
+    """Build a part.
+
+    Parameters
+    ----------
+    kind
+        Such as `solver`.
+    spec
+        A plugin's name, a mapping of `name` and settings, or the part itself.
+
+    Returns
+    -------
+    object
+        An instance of the kind's contract.
+    """
     if isinstance(spec, str):
         return get(kind, spec).build()
     if isinstance(spec, Mapping) and "name" in spec:

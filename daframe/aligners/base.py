@@ -74,7 +74,13 @@ class Aligner(BaseEstimator, ABC):
 
 @register("aligner", "identity")
 class Identity(Aligner):
-    """No alignment: the population moved, and the source's rule holds. It takes part even if it isn't listed."""
+    """No alignment: the population moved, and the source's rule holds. It takes part even if it isn't listed.
+
+    Parameters
+    ----------
+    weight
+        The odds of its part of the vote, which fall where the target lies far from the source.
+    """
 
     def __init__(self, weight: float = 1.0) -> None:
         self.weight = weight

@@ -22,7 +22,7 @@ class Covariance(Aligner):
     shrinkage
         The part of the mean variance that is added to both diagonals; more where the rows are few.
     weight
-        As in `Aligner`.
+        The odds of its part of the vote against no alignment, where the evidence for it is complete.
     """
 
     def __init__(self, shrinkage: float = 0.1, weight: float = 2.0) -> None:

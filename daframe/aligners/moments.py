@@ -20,6 +20,11 @@ class Moments(Aligner):
 
     Both corrections are shrunk in the manner of James and Stein, so that differences of the size of the sampling noise
     are left alone. Principal components have no units of their own, and share one factor.
+
+    Parameters
+    ----------
+    weight
+        The odds of its part of the vote against no alignment, where the evidence for it is complete.
     """
 
     def __init__(self, weight: float = 3.0) -> None:

@@ -18,7 +18,13 @@ LEAST_GAIN = 1.33
 
 @register("aligner", "rigid")
 class Rigid(Aligner):
-    """The least turn that lays the target's principal axes on the source's, refined by iterative closest points."""
+    """The least turn that lays the target's principal axes on the source's, refined by iterative closest points.
+
+    Parameters
+    ----------
+    weight
+        The odds of its part of the vote against no alignment, where the evidence for it is complete.
+    """
 
     def __init__(self, weight: float = 20.0) -> None:
         self.weight = weight

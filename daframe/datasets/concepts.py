@@ -49,7 +49,7 @@ class Concepts(Dataset):
     rename
         Other names for concepts, where the corpora differ: {aeroplane: plane, airplane: plane}.
     scaling
-        As for `dataset=files`.
+        auto, standard, minmax, unit_rows, histograms, tfidf or none.
     """
 
     def __init__(

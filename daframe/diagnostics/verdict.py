@@ -49,7 +49,7 @@ class Evidence:
 
     Attributes
     ----------
-    accuracy
+    accuracy, audited
         The target accuracy and the ends of its interval; `audited` if they come from a random labelled sample.
     constant
         The accuracy of always answering the target's commonest class; on the audit's rows if there is one.

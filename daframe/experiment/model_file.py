@@ -39,6 +39,15 @@ def load_model(folder: str | Path) -> Predictor:
     The file may hold daframe's model classes, scikit-learn's and LightGBM's estimators, classes from the modules of
     installed plugins, and the types that a plugin names, as dotted paths, in its class attribute `stored_types`. Any
     other type is refused, and so is a model whose plugins or libraries no longer compute what they did.
+
+    Parameters
+    ----------
+    folder
+        A run's `model` folder.
+
+    Returns
+    -------
+    Predictor
     """
     folder = Path(folder)
     try:

@@ -35,6 +35,8 @@ class Predictor:
         The target's distribution, to check new rows against.
     estimate
         Of the metrics on the target, from which `estimate_on` derives those on new rows.
+    method
+        The fitted estimator.
     """
 
     method: Method
@@ -53,7 +55,17 @@ class Predictor:
         return self.method.classes_
 
     def conform(self, rows: Rows) -> Rows:
-        """Raw rows with the columns and types of the training rows."""
+        """Give raw rows the columns and types of the training rows.
+
+        Parameters
+        ----------
+        rows
+            As for `predict`.
+
+        Returns
+        -------
+        DataFrame or matrix
+        """
         if isinstance(self.preprocessor, Preparation):
             return self.preprocessor.conform(rows)
         names = getattr(self.method, "feature_names_in_", None)
@@ -63,23 +75,55 @@ class Predictor:
         return by_name(rows, names) if self.preprocessor is None else in_order(rows, names)
 
     def prepare(self, rows: Rows) -> Prepared:
-        """Raw rows as the method computes with them."""
+        """Turn raw rows into those that the method computes with.
+
+        Parameters
+        ----------
+        rows
+            As for `predict`.
+
+        Returns
+        -------
+        Prepared
+        """
         rows = as_frame(rows)
         if not count_rows(rows):
             raise DaframeError("There are no rows to predict.")
         return self.method.prepare(self.conform(rows) if self.preprocessor is None else rows)
 
     def predict(self, rows: Rows, prepared: Prepared | None = None) -> pd.DataFrame:
-        """One row of output a row of input, with a frame's index, and led by the row's id if it has one.
+        """Predict raw rows, as a run's predictions.csv has them.
 
-        A row that can't be encoded, such as a damaged image, has empty cells. `prepared` saves preparing again.
+        Parameters
+        ----------
+        rows
+            A matrix or a table with the source's columns.
+        prepared
+            What `prepare` gave for them, which saves preparing again.
+
+        Returns
+        -------
+        DataFrame
+            One row a row of input, with a frame's index, and led by the row's id if it has one. A row that can't be
+            encoded, such as a damaged image, has empty cells.
         """
         rows = as_frame(rows)
         prepared = self.prepare(rows) if prepared is None else prepared
         return self.tabulate(rows, self.decide(_readable(prepared)), prepared.readable)
 
     def predict_proba(self, rows: Rows) -> pd.DataFrame:
-        """The probabilities of `predict`, unrounded: one column for each of `classes_`, with a frame's index."""
+        """The probabilities of `predict`, unrounded.
+
+        Parameters
+        ----------
+        rows
+            As for `predict`.
+
+        Returns
+        -------
+        DataFrame
+            One column for each of `classes_`, with a frame's index.
+        """
         rows = as_frame(rows)
         prepared = self.prepare(rows)
         probabilities = np.full((prepared.shape[0], len(self.classes_)), np.nan)
@@ -88,14 +132,32 @@ class Predictor:
         return pd.DataFrame(probabilities, index=_index(rows), columns=self.classes_)
 
     def probabilities(self, rows: Prepared) -> Array:
-        """`predict_proba` for rows that are all readable."""
+        """`predict_proba` for rows that are all readable.
+
+        Parameters
+        ----------
+        rows : Prepared
+
+        Returns
+        -------
+        array of shape (n, n_classes)
+        """
         if self.decision is None and not hasattr(self.method, "predict_proba"):
             raise DaframeError(f"{type(self.method).__name__} gives no probabilities without a run's decision rule.")
         with array_output():
             return (self.decision or Decision()).probabilities(self.method, rows)
 
     def decide(self, rows: Prepared) -> pd.DataFrame:
-        """The columns of `predict` that the model computes, for rows that are all readable."""
+        """The columns of `predict` that the model computes, for rows that are all readable.
+
+        Parameters
+        ----------
+        rows : Prepared
+
+        Returns
+        -------
+        DataFrame
+        """
         with array_output():
             if self.decision is None:
                 decided = pd.DataFrame({"prediction": self.method.predict(rows)})
@@ -106,9 +168,19 @@ class Predictor:
         return decided
 
     def estimate_on(self, decided: pd.DataFrame, drifted: bool = False) -> AccuracyEstimate | None:
-        """The estimate for rows of `predict`'s output. `drifted` says that `drift` found them changed.
+        """Estimate the metrics on new rows, without their labels.
 
-        None if no row has a prediction, or the model was saved without an estimate.
+        Parameters
+        ----------
+        decided
+            Rows of `predict`'s output.
+        drifted
+            Whether `drift` found them changed.
+
+        Returns
+        -------
+        AccuracyEstimate or None
+            None if no row has a prediction, or the model was saved without an estimate.
         """
         decided = decided[decided["prediction"].notna()]
         if self.estimate is None or decided.empty:
@@ -117,7 +189,19 @@ class Predictor:
         return self.estimate.on_new_rows(probabilities, encode_as(decided["prediction"], self.classes_), drifted)
 
     def tabulate(self, rows: Rows, decided: pd.DataFrame, readable: Array) -> pd.DataFrame:
-        """The output for all raw rows, from what `decide` gave for the readable ones."""
+        """Assemble the output of `predict`.
+
+        Parameters
+        ----------
+        rows, readable
+            All raw rows, and a mask of those that could be encoded.
+        decided
+            What `decide` gave for the readable ones.
+
+        Returns
+        -------
+        DataFrame
+        """
         if readable.all():
             table = decided.copy()
         else:

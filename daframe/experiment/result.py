@@ -77,7 +77,15 @@ class Result:
     earlier_code: dict[str, str] = field(default_factory=dict)
 
     def log(self, name: str, value: float, if_infinite: str = "It is infinite.") -> None:
-        """Record a metric, once. One that isn't finite is recorded as absent, as MLflow and JSON can't hold it."""
+        """Record a metric, once. One that isn't finite is recorded as absent, as MLflow and JSON can't hold it.
+
+        Parameters
+        ----------
+        name, value
+            The metric's.
+        if_infinite
+            The reason to give for its absence if it is infinite.
+        """
         if name in self.metrics or name in self.absent:
             raise KeyError(f"{name!r} is already in the result.")
         if math.isfinite(value):
@@ -86,6 +94,13 @@ class Result:
             self.absent[name] = "It is undefined on this data." if math.isnan(value) else if_infinite
 
     def to_json(self) -> str:
+        """Write all but the predictions, the predictor and what tracking sets.
+
+        Returns
+        -------
+        str
+            The content of result.json.
+        """
         tables = {
             name: json.loads(table.to_json(orient="split", index=False, double_precision=15, date_format="iso"))
             for name, table in self.tables.items()
@@ -94,6 +109,17 @@ class Result:
 
     @classmethod
     def from_json(cls, text: str) -> "Result":
+        """Read what `to_json` wrote, in this release or an earlier one.
+
+        Parameters
+        ----------
+        text
+            The content of result.json.
+
+        Returns
+        -------
+        Result
+        """
         stored = json.loads(text)
         if stored["format"] > FORMAT_VERSION:
             raise DaframeError(f"This result has format {stored['format']}, which needs a newer daframe.")

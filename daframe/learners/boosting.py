@@ -54,7 +54,7 @@ class Boosting(Learner):
     params
         Further parameters of LightGBM.
     weight
-        As in `Learner`.
+        Its part of the vote, relative to the other learners, where the source says little about the target.
     """
 
     prefers = "native"

@@ -36,7 +36,7 @@ class Kernel(Learner):
     penalty_apart
         The least ridge penalty where the domains lie apart. Away from the source's rows, a close fit to them misleads.
     weight
-        As in `Learner`.
+        Its part of the vote, relative to the other learners, where the source says little about the target.
     """
 
     def __init__(

@@ -30,7 +30,7 @@ class Logistic(Learner):
         The inverse strengths of the L2 penalty to choose from, for rows with a total variance of 1. Each is tried only
         if the one before gained on the held-out rows. A source of 20 rows a column or more takes the last.
     weight
-        As in `Learner`.
+        Its part of the vote, relative to the other learners, where the source says little about the target.
     """
 
     extrapolates = True

@@ -67,7 +67,7 @@ class ScikitLearner(Learner):
     params
         Its parameters. Its `random_state` is the run's seed unless it is set.
     weight
-        As in `Learner`.
+        Its part of the vote, relative to the other learners, where the source says little about the target.
     """
 
     prefers = "columns"

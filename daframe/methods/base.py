@@ -93,13 +93,18 @@ class Method(ClassifierMixin, Tunable, ABC):
         Parameters
         ----------
         X, y, sample_weight
-            The labelled source rows. Labels may be of any one type, and no value is reserved.
+            The labelled source rows: a matrix, or a pandas, Polars, Arrow or dict table. Labels may be of any one type,
+            and no value is reserved.
         X_target
             Unlabelled target rows.
         X_labelled, y_labelled
             Target rows whose labels may be used for fitting.
         sources
             For several sources, the name of each row's own.
+
+        Returns
+        -------
+        self
         """
         check_candidates(self)
         X_target, X_labelled, y_labelled = routing.unwrap_all(X, X_target, X_labelled, y_labelled)
@@ -110,7 +115,18 @@ class Method(ClassifierMixin, Tunable, ABC):
     def make_task(
         self, X: Any, y: Any, sample_weight: Any, X_target: Any, X_labelled: Any, y_labelled: Any, sources: Any
     ) -> Task:
-        """The first half of `fit`: check its arguments, fit the preprocessor and set `classes_`."""
+        """The first half of `fit`: check its arguments, fit the preprocessor and set `classes_`.
+
+        Parameters
+        ----------
+        X, y, sample_weight, X_target, X_labelled, y_labelled, sources
+            As for `fit`.
+
+        Returns
+        -------
+        Task
+            The prepared rows.
+        """
         if y is None:
             raise DaframeError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         restore_grids(self)
@@ -132,7 +148,17 @@ class Method(ClassifierMixin, Tunable, ABC):
         return with_layouts(task, self.preprocessor_, as_seed(self.random_state))
 
     def fit_task(self, task: Task) -> Self:
-        """The second half of `fit`, for a caller that keeps what `make_task` returned."""
+        """The second half of `fit`.
+
+        Parameters
+        ----------
+        task
+            What `make_task` returned.
+
+        Returns
+        -------
+        self
+        """
         with blas_threads_for(task.X.size):
             fit_tuned(self, task)
         return self
@@ -151,9 +177,19 @@ class Method(ClassifierMixin, Tunable, ABC):
             del self._fitting
 
     def prepare(self, rows: Any, domain: str = "target") -> Prepared:
-        """Raw rows as the fitted method computes with them.
+        """Turn raw rows into those that the fitted method computes with.
 
-        `domain="source"` is for rows of the source, and matters where the target's units are converted.
+        Parameters
+        ----------
+        rows
+            As `X` of `fit`.
+        domain : {"target", "source"}
+            Whose rows they are, which matters where the target's units are converted.
+
+        Returns
+        -------
+        Prepared
+            Every method that takes rows takes these too. Its `readable` marks the rows that could be encoded.
         """
         if isinstance(rows, Prepared):
             return rows
@@ -174,24 +210,66 @@ class Method(ClassifierMixin, Tunable, ABC):
         return Prepared(numbers, numbers)
 
     def readable(self, rows: Any) -> Prepared:
-        """`prepare`, for rows that each need an answer."""
+        """`prepare` for target rows that each need an answer: it refuses any that can't be encoded.
+
+        Parameters
+        ----------
+        rows
+            As `X` of `fit`.
+
+        Returns
+        -------
+        Prepared
+        """
         check_is_fitted(self)
         return check_readable(self.prepare(rows))
 
     def decision_function(self, X: Any) -> Array:
-        """One column a class; for two classes one value a row, positive for `classes_[1]`."""
+        """The rows' decision values.
+
+        Parameters
+        ----------
+        X
+            Target rows, with the source's columns.
+
+        Returns
+        -------
+        array of shape (n, n_classes) or (n,)
+            For two classes one value a row, positive for `classes_[1]`.
+        """
         rows = self.readable(X)
         with array_output(), blas_threads_for(rows.numbers.size):
             scores = self._scores(rows)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def predict(self, X: Any) -> Array:
-        """The class of each row, in the labels given to `fit`."""
+        """The class of each row.
+
+        Parameters
+        ----------
+        X
+            Target rows, with the source's columns.
+
+        Returns
+        -------
+        array of shape (n,)
+            In the labels given to `fit`.
+        """
         scores = self.decision_function(X)
         return self.classes_[decide(scores.reshape(len(scores), -1))]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy on these rows."""
+        """The accuracy on these rows.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`, but of the target.
+
+        Returns
+        -------
+        float
+        """
         predicted = encode_as(self.predict(X), self.classes_)
         return float(accuracy_score(encode_as(y, self.classes_), predicted, sample_weight=sample_weight))
 

@@ -53,6 +53,10 @@ class SourceOnly(Method):
     ----------
     C : float
         The inverse strength of the L2 penalty.
+    validator : str, mapping or Validator
+        Chooses from a list that is given for a setting.
+    class_weight : dict, "balanced" or None
+        A factor on the weight of each class's rows. "balanced" gives every class the same weight in all.
     """
 
     def __init__(
@@ -86,6 +90,8 @@ class TargetOracle(Method):
         One label for each row of `X_target`. Missing labels, and classes that the source lacks, are left out.
     C : float
         The inverse strength of the L2 penalty.
+    validator : str, mapping or Validator
+        Chooses from a list that is given for a setting.
     """
 
     receives = ("y_target",)

@@ -46,12 +46,26 @@ class GoodnessClassifier(SimilarityMethod):
     validator : str, mapping or Validator
         Chooses from a list that is given for a setting.
     preprocessor : transformer or None
+        Fitted on both domains' rows without labels, and applied to all input.
     random_state : int, RandomState or None
+        None means 0.
 
     Attributes
     ----------
     margins_ : array
         γ for each binary problem.
+
+    References
+    ----------
+    .. [1] S. Dhouib and I. Redko, "Revisiting (ε, γ, τ)-similarity learning for domain adaptation", NeurIPS, 2018.
+
+    Examples
+    --------
+    >>> from daframe import GoodnessClassifier
+    >>> from daframe.datasets.gaussians import Gaussians
+    >>> data = Gaussians(angle=0, n=100).load(seed=0)
+    >>> GoodnessClassifier().fit(data.X, data.y).score(data.X_test, data.y_test) > 0.95
+    True
     """
 
     n_jobs: int | None = None
@@ -125,6 +139,8 @@ def _masses(task: Task, chosen: Array) -> Array:
 class BoundMinimiser(GoodnessClassifier):
     """Problem 5: weights for the landmarks that trade the mean source loss E against the worst one, M.
 
+    It also takes the parameters of `GoodnessClassifier`.
+
     Parameters
     ----------
     weighting : {"distribution", "free"}
@@ -136,10 +152,9 @@ class BoundMinimiser(GoodnessClassifier):
     marginals : dict or None
         What `Densities.marginals` returns.
     solver : str, mapping or Solver
+        The back end for the linear programs.
     n_jobs : int or None
         Threads for the classes.
-    similarity, margin, max_landmarks, validator, preprocessor, random_state
-        As in `GoodnessClassifier`.
 
     Attributes
     ----------
@@ -215,7 +230,23 @@ class BoundMinimiser(GoodnessClassifier):
 
 @register("method", "bound_l1")
 class L1BoundClassifier(BoundMinimiser):
-    """Minimises Lemma 1's bound E + d₁₊ · M: one linear program. The parameters are those of `BoundMinimiser`."""
+    """Minimises Lemma 1's bound E + d₁₊ · M: one linear program. The parameters are those of `BoundMinimiser`.
+
+    References
+    ----------
+    .. [1] S. Dhouib and I. Redko, "Revisiting (ε, γ, τ)-similarity learning for domain adaptation", NeurIPS, 2018.
+
+    Examples
+    --------
+    >>> from daframe import L1BoundClassifier
+    >>> from daframe.datasets.gaussians import Gaussians
+    >>> data = Gaussians(angle=30, n=100).load(seed=0)
+    >>> model = L1BoundClassifier().fit(data.X, data.y, X_target=data.X_target)
+    >>> 0 < model.shift_["l1"] < 1  # Estimated from the rows of both domains.
+    True
+    >>> model.score(data.X_test, data.y_test) > 0.9
+    True
+    """
 
     def _minimise(self, problem: WorstMargin) -> Optimum:
         solution = make("solver", self.solver).solve(replace(problem, rho=self.shift_["l1"]))
@@ -224,7 +255,21 @@ class L1BoundClassifier(BoundMinimiser):
 
 @register("method", "bound_chi2")
 class Chi2BoundClassifier(BoundMinimiser):
-    """Minimises Lemma 1's bound E + √(d_χ²₊ · M · E) globally. The parameters are those of `BoundMinimiser`."""
+    """Minimises Lemma 1's bound E + √(d_χ²₊ · M · E) globally. The parameters are those of `BoundMinimiser`.
+
+    References
+    ----------
+    .. [1] S. Dhouib and I. Redko, "Revisiting (ε, γ, τ)-similarity learning for domain adaptation", NeurIPS, 2018.
+
+    Examples
+    --------
+    >>> from daframe import Chi2BoundClassifier
+    >>> from daframe.datasets.gaussians import Gaussians
+    >>> data = Gaussians(angle=30, n=100).load(seed=0)
+    >>> model = Chi2BoundClassifier(marginals=data.densities.marginals()).fit(data.X, data.y)
+    >>> model.score(data.X_test, data.y_test) > 0.9
+    True
+    """
 
     def _minimise(self, problem: WorstMargin) -> Optimum:
         return minimise_chi2(problem, self.shift_["log_chi2"], make("solver", self.solver))

@@ -30,7 +30,13 @@ STANDARD_ERRORS = 4
 
 @dataclass(frozen=True, eq=False)
 class Whole:
-    """Rows that cross-validation must not split: `search.fit(X, y, X_target=Whole(X_new))`."""
+    """Rows that cross-validation must not split: `search.fit(X, y, X_target=Whole(X_new))`.
+
+    Attributes
+    ----------
+    rows
+        Anything that `fit` takes as `X_target`, `X_labelled` or `y_labelled`.
+    """
 
     rows: Any
 

@@ -33,6 +33,8 @@ class ScikitLearn(Method):
         Its parameters. Its `random_state` is the run's seed unless it is set.
     validator : str, mapping or Validator
         Chooses from a list that is given for a parameter of one value.
+    class_weight : dict, "balanced" or None
+        A factor on the weight of each class's rows. "balanced" gives every class the same weight in all.
 
     Attributes
     ----------

@@ -55,10 +55,13 @@ class SimilarityClassifier(SimilarityMethod):
     landmarks : {"random", "kmeans", "all"}
         What stands for the source rows when more than `max_landmarks` of them are distinct.
     max_landmarks : int
+        The candidate landmarks at most, unless `landmarks` is "all".
     max_tuning_rows : int
         The rows of each domain that tuning uses at most. The final fit uses all.
     solver : str, mapping or Solver
+        The back end for the linear programs.
     class_weight : dict, "balanced" or None
+        A factor on the weight of each class's rows. "balanced" gives every class the same weight in all.
     preprocessor : transformer or None
         Fitted on both domains' rows without labels, and applied to all input.
     n_jobs : int or None
@@ -76,6 +79,22 @@ class SimilarityClassifier(SimilarityMethod):
         The objective, summed over the binary problems, and the largest certified relative duality gap.
     validation_ : list of dict
         Each candidate's settings and score; empty if nothing was tuned.
+
+    References
+    ----------
+    .. [1] E. Morvant, A. Habrard and S. Ayache, "On the Usefulness of Similarity based Projection Spaces for Transfer
+       Learning".
+
+    Examples
+    --------
+    >>> from daframe import SimilarityClassifier
+    >>> from daframe.datasets.moons import Moons
+    >>> data = Moons(angle=20, n=100).load(seed=0)
+    >>> model = SimilarityClassifier(matcher="hungarian").fit(data.X, data.y, X_target=data.X_target)
+    >>> model.score(data.X_test, data.y_test) > 0.8
+    True
+    >>> model.coef_.shape  # One weight for each source row as a landmark.
+    (1, 100)
     """
 
     tunes_itself = tunes_widths = True

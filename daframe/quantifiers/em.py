@@ -12,7 +12,13 @@ from daframe.settings import check_counts
 
 @register("quantifier", "em")
 class ExpectationMaximisation(Quantifier):
-    """Saerens, Latinne and Decaestecker's iteration. It takes any shift for a change of shares."""
+    """Saerens, Latinne and Decaestecker's iteration. It takes any shift for a change of shares.
+
+    Parameters
+    ----------
+    steps
+        How many times it is repeated.
+    """
 
     def __init__(self, steps: int = 200) -> None:
         self.steps = steps

@@ -24,8 +24,10 @@ class Comparison:
 
     Attributes
     ----------
-    by_task, by_dataset, overall
-        The tables, as text. `bold` has a mask of the best values for each.
+    metric
+        The name of the metric that was compared.
+    by_task, by_dataset, overall, bold
+        The tables, as text; and under each one's name, a mask of its best values.
     conclusion, notes
         One sentence on what the runs show; and others on the method and on what was left out.
     scores
@@ -35,8 +37,6 @@ class Comparison:
         A row for every run, with a column for each key of the config and each metric.
     evidence
         The paired values, ranks and tests, unrounded.
-    metric
-        The name of the metric that was compared.
     """
 
     metric: str

@@ -86,7 +86,8 @@ class GaussianST(Normalised):
     Parameters
     ----------
     width
-        As in `Gaussian`.
+        The Gaussian's: a number, a list for the validator to choose from, or None for multiples of the median distance
+        between source rows.
     """
 
     def __init__(self, width: float | Sequence[float] | None = None) -> None:

@@ -20,6 +20,11 @@ def check_storable(estimator: Any) -> None:
     What an estimator holds shows only once it is fitted, so a copy of a classifier is tried on a few made-up rows. If
     it doesn't take those, only its class and parameters are checked. A `Method` is never fitted, as it may be slow or
     have side effects, but the classifiers among its parameters are.
+
+    Parameters
+    ----------
+    estimator
+        Fitted or not.
     """
     try:
         parts = objects_in(estimator)

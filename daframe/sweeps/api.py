@@ -34,7 +34,7 @@ def run(overrides: str | Sequence[str] = (), config_dir: str | None = None) -> R
     Examples
     --------
     >>> import daframe
-    >>> result = daframe.run(["method=source_only", "dataset.angle=0", "diagnostics=false"])
+    >>> result = daframe.run(["method=source_only", "dataset=gaussians", "dataset.angle=10"])
     >>> result.metrics["accuracy/target"] > 0.95
     True
     """
@@ -66,7 +66,7 @@ def sweep(overrides: str | Sequence[str], config_dir: str | None = None) -> list
     >>> import daframe
     >>> results = daframe.sweep("method=source_only dataset.angle=0,60 diagnostics=false n_jobs=1")
     >>> [result.config["dataset"]["angle"] for result in results]
-    [0, 60]
+    [0.0, 60.0]
     """
     done = execute(_request(overrides, True, config_dir), silent)
     assert isinstance(done, Sweep)

@@ -34,14 +34,30 @@ _CHECKS: dict[str, tuple[Check, ...]] = {
 
 
 def checks(kind: str) -> tuple[Check, ...]:
-    """A kind's checks, to parametrise a test with. Each takes `Subject(kind, name, **settings)`."""
+    """A kind's checks, to parametrise a test with.
+
+    Parameters
+    ----------
+    kind
+        Such as `similarity`.
+
+    Returns
+    -------
+    tuple of callable
+        Each takes a `Subject`, and raises `ContractError` if its rule is broken.
+    """
     if kind not in registry.KINDS:
         raise unknown("plugin kind", kind, registry.KINDS)
     return (constructor_only_stores, *_CHECKS[kind])
 
 
 def check_plugin(kind: str, name: str, /, **settings: Any) -> None:
-    """Run all checks of a registered plugin, built with these settings.
+    """Run all checks of a registered plugin.
+
+    Parameters
+    ----------
+    kind, name, **settings
+        As for `Subject`.
 
     Raises
     ------

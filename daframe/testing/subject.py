@@ -41,14 +41,33 @@ def task_of(data: Domains) -> Task:
 
 
 class Subject:
-    """A registered plugin with the settings to try it with."""
+    """A registered plugin with the settings to try it with.
+
+    Parameters
+    ----------
+    kind, name
+        As it was registered.
+    **settings
+        For its constructor.
+    """
 
     def __init__(self, kind: str, name: str, /, **settings: Any) -> None:
         self.plugin = registry.get(kind, name)
         self.settings = settings
 
     def build(self, data: Domains | None = None) -> Any:
-        """A new instance, with what an experiment on this data would supply."""
+        """Build the plugin, with what an experiment would supply.
+
+        Parameters
+        ----------
+        data
+            That experiment's; by default the checks' own small domains.
+
+        Returns
+        -------
+        object
+            A new instance.
+        """
         data = data or blobs()
         offered = {"y_target": data.y_target, "pairs": data.pairs}
         supplied: dict[str, Any] = {key: value for key, value in offered.items() if key in self.plugin.receives}

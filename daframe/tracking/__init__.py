@@ -48,9 +48,20 @@ def open_store(output_dir: str | Path, create: bool = True) -> "Store":
 
 
 def find_run(run: str, output_dir: str | Path = "outputs") -> Path:
-    """The folder of a finished run, given as a folder, as a run id or its first characters, or as `latest`.
+    """Find a finished run.
 
-    `latest` is never an oracle, a run deleted in MLflow, or a run on a data file that has since been restored.
+    Parameters
+    ----------
+    run
+        A folder, a run id or its first characters, or `latest`. That is never an oracle, a run deleted in MLflow, or a
+        run on a data file that has since been restored.
+    output_dir
+        Where the runs are.
+
+    Returns
+    -------
+    Path
+        The run's folder.
     """
     return choose_run(run, output_dir).folder
 
@@ -73,9 +84,19 @@ def choose_run(run: str, output_dir: str | Path, oracles: bool = False) -> "Choi
 
 
 def load_results(name: str | None = "daframe", output_dir: str | Path = "outputs") -> "list[Result]":
-    """An experiment's finished runs, the last that a command ran or reused at the end.
+    """Read an experiment's finished runs. Of those with the same config and data, only the last is kept.
 
-    Of those with the same config and data, only the last is kept. `name=None` means the experiment of the latest run.
+    Parameters
+    ----------
+    name
+        The experiment's; None for that of the latest run.
+    output_dir
+        Where the runs are.
+
+    Returns
+    -------
+    list of Result
+        Without predictions and predictors. The last that a command ran or reused is at the end.
     """
     store = open_store(output_dir, create=False)
     if name is None:

@@ -26,15 +26,44 @@ class Fitted(Protocol):
     """One fit of a candidate, for a validator that needs more than its decision values on the task's rows."""
 
     def decision(self, rows: Prepared, domain: str = "target") -> Array:
-        """The decision values of any rows of the source or the target, one column a binary problem."""
+        """The decision values of any rows.
+
+        Parameters
+        ----------
+        rows, domain
+            Prepared rows, and whether they are of the `source` or the `target`.
+
+        Returns
+        -------
+        array
+            One column a binary problem.
+        """
 
     def probabilities(self, rows: Prepared) -> Array:
-        """For rows of the target: the method's own probabilities, or else the softmax of its decision values."""
+        """The method's own probabilities, or else the softmax of its decision values.
+
+        Parameters
+        ----------
+        rows
+            Prepared rows of the target.
+
+        Returns
+        -------
+        array of shape (n, n_classes)
+        """
 
 
 @dataclass(frozen=True)
 class Scores:
-    """A classifier's decision values on all source rows and all target rows (if any), one column a binary problem."""
+    """What one fit of a candidate gives.
+
+    Attributes
+    ----------
+    source, target
+        Its decision values on all source rows and all target rows (if any), one column a binary problem.
+    model
+        For other rows. None where a method's own tuning doesn't keep it.
+    """
 
     source: Array
     target: Array
@@ -45,12 +74,32 @@ class Candidate(Protocol):
     """One setting of a method, as a validator sees it. Validators that ask for the same fits share them."""
 
     def fit(self, folds: Sequence[Array] = (NO_ROWS,)) -> list[Scores]:
-        """Fit once for each array of source indices, without those rows' labels; by default once, on all rows."""
+        """Fit once for each fold, without its rows' labels.
+
+        Parameters
+        ----------
+        folds
+            Arrays of source indices. The default is one fit on all rows.
+
+        Returns
+        -------
+        list of Scores
+        """
 
     def reverse(self, labellings: Sequence[Array], folds: Sequence[Array] | None = None) -> list[Array]:
-        """Fit on the target rows, without pairs, once for each array of class indices; give the source's values.
+        """Fit on the target rows, without pairs, once for each labelling of them.
 
-        Rows marked NO_LABEL are left out. A method that adapts does so to the source, or to each of its `folds`.
+        Parameters
+        ----------
+        labellings
+            Arrays of class indices. Rows marked NO_LABEL are left out.
+        folds
+            For each labelling, the source rows to which a method that adapts does so; by default all.
+
+        Returns
+        -------
+        list of array
+            Each fit's decision values on all source rows.
         """
 
 
@@ -66,7 +115,19 @@ class Validator(BaseEstimator, ABC):
 
     @abstractmethod
     def judge(self, task: Task, scoring: Scoring) -> Judge:
-        """Do the work that all candidates share, and return the function that scores one. It is called from threads."""
+        """Do the work that all candidates share.
+
+        Parameters
+        ----------
+        task, scoring
+            The rows to tune on, and the measure that the method asks for.
+
+        Returns
+        -------
+        callable
+            From a `Candidate` to its score, higher being better; a tuple's later values break ties. It is called from
+            threads.
+        """
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -99,10 +160,20 @@ def note_consulted(validator: Validator) -> None:
 
 
 def folds_of(task: Task, n_folds: int) -> list[Array]:
-    """The held-out indices of stratified folds.
+    """Cut the source into stratified folds.
 
     Copies of a row share a fold, so that none is scored after training on its twin, and a weight acts as repetition
     does. Unlike scikit-learn's folds, these accept a class with a single row.
+
+    Parameters
+    ----------
+    task, n_folds
+        The rows, and a number from 2 to 100.
+
+    Returns
+    -------
+    list of array
+        Each fold's held-out indices.
     """
     if n_folds not in range(2, 101):
         raise DaframeError(f"validator.folds must be a whole number from 2 to 100, not {n_folds!r}.")
@@ -117,7 +188,22 @@ def folds_of(task: Task, n_folds: int) -> list[Array]:
 def score_folds(
     task: Task, scoring: Scoring, folds: Sequence[Array], decisions: Sequence[Array], weights: Array
 ) -> tuple[float, float]:
-    """The score of each fold's rows under that fold's decision values and, to break ties, their negated hinge loss."""
+    """Score each fold's rows under that fold's decision values.
+
+    Parameters
+    ----------
+    task, scoring
+        As `Validator.judge` got them.
+    folds, decisions
+        Each fold's indices, and its fit's decision values on all source rows.
+    weights
+        One a source row.
+
+    Returns
+    -------
+    score, tie_break : float
+        The latter is the negated mean hinge loss.
+    """
     rows = np.concatenate(folds)
     values = np.concatenate([each[fold] for each, fold in zip(decisions, folds, strict=True)])
     y, weights = task.y[rows], weights[rows]

@@ -42,7 +42,13 @@ class Entropy(ConfidenceValidator):
 
 @register("validator", "neighbourhood_density")
 class NeighbourhoodDensity(ConfidenceValidator):
-    """Soft neighbourhood density (Saito et al. 2021): prefers target predictions that form dense clusters."""
+    """Soft neighbourhood density (Saito et al. 2021): prefers target predictions that form dense clusters.
+
+    Parameters
+    ----------
+    temperature
+        Divides the cosines between rows' predictions. The lower it is, the fewer rows count as neighbours.
+    """
 
     def __init__(self, temperature: float = 0.05) -> None:
         self.temperature = temperature

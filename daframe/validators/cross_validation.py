@@ -9,7 +9,13 @@ from daframe.validators.scoring import Scoring
 
 @register("validator", "source_cv")
 class SourceCV(Validator):
-    """Cross-validation on the source. Ties go to the lower hinge loss."""
+    """Cross-validation on the source. Ties go to the lower hinge loss.
+
+    Parameters
+    ----------
+    folds
+        How many parts the source is cut into, from 2 to 100.
+    """
 
     needs_target = False
 
@@ -21,9 +27,31 @@ class SourceCV(Validator):
         return lambda candidate: score_folds(task, scoring, folds, self.decisions(candidate, folds), weights)
 
     def weights(self, task: Task) -> Array:
+        """How much each source row counts in the score.
+
+        Parameters
+        ----------
+        task : Task
+
+        Returns
+        -------
+        array of shape (n,)
+        """
         return task.weights
 
     def decisions(self, candidate: Candidate, folds: list[Array]) -> list[Array]:
+        """The decision values that are scored.
+
+        Parameters
+        ----------
+        candidate, folds
+            The setting to fit, and each fold's held-out indices.
+
+        Returns
+        -------
+        list of array
+            For each fold, the values of all source rows.
+        """
         return [scores.source for scores in candidate.fit(folds)]
 
 

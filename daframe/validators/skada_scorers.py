@@ -48,7 +48,13 @@ def splits_of(task: Task, n_folds: int) -> list[Split]:
 
 
 class SkadaScorer(Validator):
-    """The mean of a score over the folds."""
+    """The mean of a score over the folds.
+
+    Parameters
+    ----------
+    folds
+        How many parts each domain is cut into.
+    """
 
     def __init__(self, folds: int = 3) -> None:
         self.folds = folds
@@ -94,7 +100,13 @@ class PredictionEntropy(ProbabilityScorer):
 
 @register("validator", "skada_neighbourhood_density")
 class SoftNeighbourhoodDensity(ProbabilityScorer):
-    """SKADA's SoftNeighborhoodDensity: how densely the target's probabilities cluster."""
+    """SKADA's SoftNeighborhoodDensity: how densely the target's probabilities cluster.
+
+    Parameters
+    ----------
+    temperature
+        Divides the cosines between rows' probabilities. The lower it is, the fewer rows count as neighbours.
+    """
 
     def __init__(self, folds: int = 3, temperature: float = 0.05) -> None:
         self.folds = folds
@@ -110,7 +122,13 @@ class SoftNeighbourhoodDensity(ProbabilityScorer):
 
 @register("validator", "skada_mano")
 class MatrixNorm(ProbabilityScorer):
-    """SKADA's MaNoScorer: the p-mean of the target's probabilities."""
+    """SKADA's MaNoScorer: the p-mean of the target's probabilities.
+
+    Parameters
+    ----------
+    p
+        The order of the mean.
+    """
 
     def __init__(self, folds: int = 3, p: float = 4) -> None:
         self.folds = folds
@@ -210,7 +228,13 @@ def _mix(task: Task, major: Array, minor: Array, share: float) -> Prepared:
 
 @register("validator", "skada_circular")
 class Circular(Validator):
-    """SKADA's CircularValidation: reverse validation within each fold of both domains, by balanced accuracy."""
+    """SKADA's CircularValidation: reverse validation within each fold of both domains, by balanced accuracy.
+
+    Parameters
+    ----------
+    folds
+        How many parts each domain is cut into.
+    """
 
     def __init__(self, folds: int = 3) -> None:
         self.folds = folds

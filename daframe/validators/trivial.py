@@ -24,7 +24,13 @@ class NoValidation(Validator):
 
 @register("validator", "oracle")
 class Oracle(Validator):
-    """An oracle: the score on the target's true labels, which shows what perfect selection would reach."""
+    """An oracle: the score on the target's true labels, which shows what perfect selection would reach.
+
+    Parameters
+    ----------
+    y_target
+        One label for each row of `X_target`.
+    """
 
     receives = ("y_target",)
 

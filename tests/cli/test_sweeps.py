@@ -34,6 +34,11 @@ class TestSkipping:
         lab.ok("-m", *lab.quick, "seed=0,1", "rerun=true")
         assert (len(lab.fits()), len(tracking.load_results())) == (5, 3)
 
+    def test_jobs_that_split_the_data_in_other_ways_are_all_known_to_be_finished(self, lab):
+        line = "-m", *lab.quick, "protocol.validators=[source_cv]", "protocol.held_out=0.2,0.4"
+        lab.ok(*line)
+        assert "Skipping 2 finished of 2 jobs" in lab.ok(*line)
+
     def test_an_edit_in_the_last_row_of_the_data_reruns(self, lab):
         table = pd.DataFrame({"a": [0.5, 0.7] * 6000, "b": [0.1, 0.2, 0.4] * 4000, "y": [0, 1] * 6000})
         line = "adapt s.csv t.csv --label y -m method=probe diagnostics=false n_jobs=1".split()  # noqa: SIM905

@@ -61,6 +61,7 @@ class AdaptiveClassifier(SimilarityMethod):
         The target's known shares, as {label: share}; one class may be left out. "source" says that they are the
         source's, and None has the `quantifier` estimate them.
     quantifier : str, mapping or Quantifier
+        Estimates the target's class shares.
     few_labels, propagate : bool, a refiner or a list of them
         The refiners, in this order. True is `few_labels` and `propagation`.
     hedging : float
@@ -78,6 +79,7 @@ class AdaptiveClassifier(SimilarityMethod):
     max_landmarks : int
         A cap on the similarity classifier's candidates, of which it takes 500 if it predicts and otherwise 150.
     solver : str, mapping or Solver
+        The back end for the similarity classifier's linear programs.
     validator : str, mapping or Validator
         Chooses from a list that is given for a setting of one value.
     class_weight : dict, "balanced" or None
@@ -105,10 +107,31 @@ class AdaptiveClassifier(SimilarityMethod):
     gap_ : float
         The largest certified relative duality gap of its programs.
 
+    References
+    ----------
+    The vote is corrected for the class shares as in [1]_. The accuracy estimate checks those shares as in [2]_, and the
+    similarity classifier is Problem 4 of [3]_.
+
+    .. [1] M. Saerens, P. Latinne and C. Decaestecker, "Adjusting the Outputs of a Classifier to New a Priori
+       Probabilities: A Simple Procedure", Neural Computation 14(1), 2002.
+    .. [2] Z. C. Lipton, Y.-X. Wang and A. Smola, "Detecting and Correcting for Label Shift with Black Box Predictors",
+       ICML, 2018.
+    .. [3] E. Morvant, A. Habrard and S. Ayache, "On the Usefulness of Similarity based Projection Spaces for Transfer
+       Learning".
+
     Examples
     --------
-    >>> model = AdaptiveClassifier().fit(frame, y, X_target=new_frame)
-    >>> probabilities = model.predict_proba(new_frame)
+    The target is measured with an offset, which misleads a classifier that doesn't adapt.
+
+    >>> from sklearn.datasets import make_blobs
+    >>> from daframe import AdaptiveClassifier
+    >>> X, y = make_blobs(400, centers=[[0, 0], [4, 0]], random_state=0)
+    >>> X_new, y_new = X[200:] + 6, y[200:]
+    >>> model = AdaptiveClassifier().fit(X[:200], y[:200], X_target=X_new)
+    >>> model.score(X_new, y_new) > 0.9
+    True
+    >>> print((model.predict_unadapted(X_new) == y_new).mean() < 0.7)
+    True
     >>> value, low, high = model.estimate_accuracy()
     """
 
@@ -174,22 +197,46 @@ class AdaptiveClassifier(SimilarityMethod):
         make("solver", self.solver).require(Penalised, "method=adaptive")
 
     def predict_proba(self, X: Any) -> Array:
-        """One column a class. Over the target, the predicted class's mean probability is the estimated accuracy."""
+        """The rows' class probabilities. Over the target, the predicted class's mean is the estimated accuracy.
+
+        Parameters
+        ----------
+        X
+            Target rows, with the source's columns.
+
+        Returns
+        -------
+        array of shape (n, n_classes)
+            In the order of `classes_`.
+        """
         scores = self.decision_function(X)
         return softmax(self.sharpness_ * class_scores(scores), axis=1)
 
     @available_if(lambda self: getattr(self, "vote_", True) is not None)
     def predict_unadapted(self, X: Any) -> Array:
-        """The classes that the same learners give without adapting. A model of format 1 has no learners."""
+        """The classes that the same learners give without adapting. A model of format 1 has no learners.
+
+        Parameters
+        ----------
+        X
+            Target rows, with the source's columns.
+
+        Returns
+        -------
+        array of shape (n,)
+        """
         rows = self.readable(X)
         assert self.vote_ is not None
         with array_output():
             return self.classes_[(self.vote_.probabilities(rows, adapted=False) * self.costs_).argmax(axis=1)]
 
     def estimate_accuracy(self) -> tuple[float, float, float]:
-        """The accuracy on the target, estimated without its labels, and the ends of a 90% interval.
+        """The accuracy on the target, estimated without its labels; without `X_target`, that on new rows of the source.
 
-        Without `X_target`, it is the accuracy on new rows of the source.
+        Returns
+        -------
+        value, low, high : float
+            The estimate, and the ends of its 90% interval.
         """
         check_is_fitted(self)
         return self.estimate_.value, self.estimate_.low, self.estimate_.high

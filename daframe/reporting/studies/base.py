@@ -12,8 +12,18 @@ class Study(ABC):
 
     @abstractmethod
     def write(self, results: Sequence[Result], folder: Path) -> str:
-        """Write files into the folder, which exists, and return the text to print.
+        """Write the study's files.
 
-        The command line can narrow a preset and jobs can fail, so any of the preset's runs may be absent, though not
-        all. The Results must stay as they are.
+        Parameters
+        ----------
+        results
+            The runs, which must stay as they are. The command line can narrow a preset and jobs can fail, so any of the
+            preset's runs may be absent, though not all.
+        folder
+            Where to write. It exists.
+
+        Returns
+        -------
+        str
+            The text to print.
         """
