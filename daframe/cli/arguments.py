@@ -17,7 +17,7 @@ daframe [KEY=VALUE ...]                        one experiment
        daframe report                                 compare an experiment's runs
        daframe rerun RUN                              repeat a run, and say what differs
        daframe ui                                     browse the runs in MLflow
-       daframe plugins [new | check]                  list, start or test plugins"""
+       daframe plugins [show | new | check]           list, explain, start or test plugins"""
 
 KEYS = """\
 keys:
@@ -27,7 +27,7 @@ keys:
   method.learners=[logistic,{name:kernel,centres:300}]  method.align=[moments]
                     the plugins within a method, by name or with their settings
   experiment=       a preset: benchmark, ablations, morvant_table1, morvant_table2,
-                    dhouib_figure2, optuna
+                    dhouib_figure2, skada_bench, optuna
   pairs=all         with -m, every source-target pair of a benchmark
   seed=0            the source of all randomness
   name=daframe      the MLflow experiment

@@ -1,8 +1,6 @@
-"""`daframe plugins`: list the plugins, start a new one, or run one's contract tests."""
+"""`daframe plugins`: list the plugins, explain one, start a new one, or run one's contract tests."""
 
 import argparse
-import inspect
-import json
 import re
 import sys
 import textwrap
@@ -13,6 +11,7 @@ from pathlib import Path
 from string import Template
 
 from daframe import registry
+from daframe.cli import plugin_help
 from daframe.errors import DaframeError, unknown
 from daframe.files import write_text
 from daframe.registry import KINDS, Plugin
@@ -31,6 +30,8 @@ def main(argv: Sequence[str]) -> int:
     parser = argparse.ArgumentParser("daframe plugins", description="Without a command, list all plugins.")
     commands = parser.add_subparsers(dest="command")
     commands.add_parser("list", help="list names, settings and origins").add_argument("kind", nargs="?", choices=KINDS)
+    show = commands.add_parser("show", help="explain a plugin and its settings")
+    show.add_argument("name", metavar="NAME", help="a name, or KIND=NAME")
     new = commands.add_parser("new", help="write a working plugin to plugins/NAME.py")
     new.add_argument("kind", metavar="KIND", choices=KINDS, help=", ".join(KINDS))
     new.add_argument("name", metavar="NAME")
@@ -38,6 +39,9 @@ def main(argv: Sequence[str]) -> int:
     check.add_argument("name", metavar="NAME", help="a name, or KIND=NAME")
     check.add_argument("settings", nargs="*", metavar="KEY=VALUE", help="settings to build it with")
     args = parser.parse_args(["list", *argv] if not argv or argv[0] in KINDS else argv)
+    if args.command == "show":
+        print("\n\n\n".join(map(plugin_help.explanation, _named(args.name))))
+        return 0
     if args.command == "new":
         return _new(args.kind, args.name)
     if args.command == "check":
@@ -51,9 +55,9 @@ def _list(kinds: list[str]) -> int:
         print(kind)
         plugins = registry.plugins(kind)
         for plugin in plugins:
-            purpose = (plugin.cls.__doc__ or "").strip().partition("\n")[0]
-            print(f"  {plugin.name} ({plugin.origin}{', oracle' if plugin.oracle else ''})  {purpose}".rstrip())
-            if settings := _settings(plugin):
+            purpose = plugin_help.docstring(plugin.cls).partition("\n")[0]
+            print(f"  {plugin_help.heading(plugin)}  {purpose}".rstrip())
+            if settings := "  ".join(plugin_help.defaults(plugin)):
                 print(textwrap.fill(settings, 110, initial_indent=" " * 6, subsequent_indent=" " * 6))
         clashes += [(kind, name) for name, count in Counter(plugin.name for plugin in plugins).items() if count > 1]
     for where, why in registry.broken().items():
@@ -63,13 +67,17 @@ def _list(kinds: list[str]) -> int:
     return 0
 
 
-def _settings(plugin: Plugin) -> str:
-    def shown(default: object) -> str:
-        if default is inspect.Parameter.empty:
-            return "???"
-        return default if isinstance(default, str) else json.dumps(default, separators=(",", ":"), default=repr)
-
-    return "  ".join(f"{key}={shown(plugin.parameters[key])}" for key in plugin.settings)
+def _named(spec: str) -> list[Plugin]:
+    """The plugin `KIND=NAME`, or that of each kind which has a `NAME`."""
+    kind, _, name = spec.rpartition("=")
+    if kind:
+        return [registry.get(kind, name)]
+    every = [plugin for kind in KINDS for plugin in registry.plugins(kind)]
+    kinds = dict.fromkeys(plugin.kind for plugin in every if plugin.name == name)
+    if not kinds:
+        broken = (f"{where} failed to load: {why}." for where, why in registry.broken().items())
+        raise DaframeError(" ".join([*broken, str(unknown("plugin", name, sorted({p.name for p in every})))]))
+    return [registry.get(kind, name) for kind in kinds]
 
 
 def _new(kind: str, name: str) -> int:
@@ -104,14 +112,9 @@ def _check(spec: str, lines: list[str]) -> int:
     from daframe.config.overrides import split, value_of
     from daframe.testing import ContractError, Subject, checks
 
-    kind, _, name = spec.rpartition("=")
-    every = [plugin for each in KINDS for plugin in registry.plugins(each)]
-    kinds = [kind] if kind else list(dict.fromkeys(plugin.kind for plugin in every if plugin.name == name))
-    if not kinds:
-        broken = (f"{where} failed to load: {why}." for where, why in registry.broken().items())
-        raise DaframeError(" ".join([*broken, str(unknown("plugin", name, sorted({p.name for p in every})))]))
     failures = 0
-    for kind in kinds:
+    for plugin in _named(spec):
+        kind, name = plugin.kind, plugin.name
         settings = {key.removeprefix(f"{kind}."): value_of(text) for key, text in split(lines)[0].items()}
         subject = Subject(kind, name, **settings)
         print(f"{kind}={name} ({subject.plugin.origin})")

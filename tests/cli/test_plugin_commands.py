@@ -1,10 +1,12 @@
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
+from daframe.cli.plugin_help import explanation
 from daframe.cli.plugins import overrides_for
-from daframe.registry import KINDS
+from daframe.registry import KINDS, plugins
 
 CAUCHY = Path(__file__).parents[2] / "plugins" / "cauchy.py"
 
@@ -32,6 +34,35 @@ def test_the_list_has_settings_and_origins(bare_lab):
     assert "scale=1.0" in out and "gaussian (built-in)" in out and "perfect (built-in, oracle)" in out
     assert "random_state" not in out
     bare_lab.ok("plugins", "check", "similarity=cauchy", "similarity.scale=2")
+
+
+def test_show_gives_the_docstring_the_inherited_settings_and_the_defaults(bare_lab):
+    out = bare_lab.ok("plugins", "show", "pacs")
+    assert out.startswith("dataset=pacs (built-in)\n\nSeven kinds of object")
+    assert "held_out\n    The share of the target's rows" in out and "\nsource=photo\ntarget=sketch\n" in out
+
+
+def test_show_takes_a_name_of_several_kinds_or_one_of_them(bare_lab):
+    def headings(name):
+        return re.findall(r"^(\w+=sklearn) \(", bare_lab.ok("plugins", "show", name), re.MULTILINE)
+
+    assert headings("sklearn") == ["method=sklearn", "learner=sklearn"]
+    assert headings("learner=sklearn") == ["learner=sklearn"]
+    code, _, err = bare_lab("plugins", "show", "bosting")
+    assert code == 1 and "Did you mean 'boosting'" in err
+
+
+def test_show_takes_a_plugin_without_a_docstring(bare_lab):
+    bare_lab.plugin("cauchy", re.sub(r'""".*"""', "", CAUCHY.read_text()))
+    assert bare_lab.ok("plugins", "show", "cauchy").endswith("cauchy.py)\n\nDefaults\n--------\nscale=1.0\n")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_setting_of_a_built_in_is_explained(kind):
+    for plugin in (plugin for plugin in plugins(kind) if plugin.built_in):
+        entries = re.findall(r"^([\w, ]+)(?: : .*)?\n    \S", explanation(plugin), re.MULTILINE)
+        explained = {name.strip() for entry in entries for name in entry.split(",")}
+        assert set(plugin.settings) <= explained, plugin.name
 
 
 def test_check_names_the_broken_rule(bare_lab):
