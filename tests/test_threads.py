@@ -10,7 +10,9 @@ from daframe.threads import CELLS_FOR_THREADS, blas_threads_for, one_blas_thread
 
 
 def blas_threads():
-    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+    # One of CVXPY's solvers brings an OpenBLAS that has no threads.
+    pools = (pool for pool in threadpool_info() if pool.get("threading_layer") != "disabled")
+    return {pool["num_threads"] for pool in pools if pool["user_api"] == "blas"}
 
 
 @pytest.fixture(autouse=True)

@@ -38,7 +38,7 @@ def dates(column: pd.Series, formats: Sequence[str], missing: Iterable[Any] = ()
     for layout in formats:
         # Most formats fail on the first cell, which is far quicker to find out.
         if _read(distinct[:1], layout) is not None and (times := _read(distinct, layout)) is not None:
-            times = np.append(times, np.datetime64("NaT"))[codes]
+            times = np.append(times, np.datetime64("NaT", "us"))[codes]
             if not any(np.array_equal(times, other, equal_nan=True) for other in found.values()):
                 found[layout] = times
     return found
