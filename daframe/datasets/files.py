@@ -10,9 +10,10 @@ import pandas as pd
 from daframe.datasets.assembly import join, prepare_matrices, prepare_tables
 from daframe.datasets.base import Dataset, Domains
 from daframe.datasets.images.tables import locate_images
-from daframe.datasets.layout import Part, Roles, assign_classes, split_domains
+from daframe.datasets.layout import Part, Roles, assign_classes
 from daframe.datasets.readers import Content, Options, local_path, read
 from daframe.datasets.resampling import resampled
+from daframe.datasets.splitting import split_at, split_by_values
 from daframe.errors import DaframeError
 from daframe.preparation import cells
 from daframe.preparation.scaling import check_scaling
@@ -43,6 +44,8 @@ class Files(Dataset):
     domain, source_domain, target_domain
         For one file that holds both domains: the column that tells them apart, and its values for each. One of the two
         may be left out, to mean all other values.
+    target_from
+        To split by time instead: the date, as in 2024-07-01, or the number at which the target starts.
     threshold, classes
         Labels above the threshold become class 1 and the others 0; or a mapping of labels to classes.
     drop, categorical, numeric, id
@@ -91,6 +94,7 @@ class Files(Dataset):
         target_features: str | None = None,
         samples: str | None = None,
         resample: float | None = None,
+        target_from: str | int | float | None = None,
     ) -> None:
         self.source = source
         self.target = target
@@ -120,6 +124,7 @@ class Files(Dataset):
         self.target_features = target_features
         self.samples = samples
         self.resample = resample
+        self.target_from = target_from
 
     def load(self, seed: int) -> Domains:
         if not self.source or (self.target is None and self.domain is None):
@@ -127,8 +132,11 @@ class Files(Dataset):
                 "dataset=files needs dataset.source, and dataset.target or dataset.domain. "
                 "Name a file twice if its variables or sheets hold both domains."
             )
-        if self.domain is None and (self.source_domain is not None or self.target_domain is not None):
-            raise DaframeError("dataset.source_domain and target_domain need dataset.domain, the column they are in.")
+        splits = [key for key in ("target_from", "source_domain", "target_domain") if getattr(self, key) is not None]
+        if splits and self.domain is None:
+            raise DaframeError(f"dataset.{splits[0]} needs dataset.domain, the column that tells the domains apart.")
+        if self.target_from is not None and len(splits) > 1:
+            raise DaframeError(f"Set dataset.target_from or dataset.{splits[1]}, not both.")
         check_scaling(self.scaling)
         parts, reading = self._read()
         first = parts[0].content
@@ -139,7 +147,7 @@ class Files(Dataset):
             for part in parts:
                 part.align(first, roles, self.target_label)
             if roles.domain is not None:
-                parts = split_domains(parts, roles.domain, as_list(self.source_domain), as_list(self.target_domain))
+                parts = self._split(parts, roles.domain, roles)
                 file_rows = next(part for part in parts if part.role == "target").content.rows.index.to_numpy() + 1
         elif keys := [key for key in (*TABLE_KEYS, "missing") if as_list(getattr(self, key))]:
             raise DaframeError(f"dataset.{keys[0]} is for tables, and {first.name} is a matrix.")
@@ -150,6 +158,11 @@ class Files(Dataset):
             preparation, id_column = prepare_tables(parts, roles, self.scaling, reading)
         data = replace(join(parts), preprocessor=preparation, id_column=id_column, file_rows=file_rows)
         return data if self.resample in (None, 1) else resampled(data, self.resample, seed)
+
+    def _split(self, parts: list[Part], column: str, roles: Roles) -> list[Part]:
+        if self.target_from is not None:
+            return split_at(parts, column, self.target_from, roles)
+        return split_by_values(parts, column, as_list(self.source_domain), as_list(self.target_domain))
 
     def _read(self) -> tuple[list[Part], dict[str, Any]]:
         """Every file, and the options for reading further files of the target."""

@@ -11,11 +11,11 @@ import pandas as pd
 from daframe.arrays import Array
 from daframe.datasets import classes
 from daframe.datasets.readers import Content
-from daframe.errors import DaframeError, unknown
+from daframe.errors import DaframeError
 from daframe.preparation import cells
 from daframe.preparation.frames import by_position, renamed
 from daframe.preparation.kinds import guess_kind
-from daframe.preparation.spellings import Speller, known_values, told_apart
+from daframe.preparation.spellings import told_apart
 from daframe.wording import listed
 
 
@@ -97,45 +97,6 @@ class Part:
                 f"The source lacks these columns of {content.name}, which are ignored: {listed(extra)}."
             )
         content.rows = renamed(rows, found, content.name)
-
-
-def split_domains(parts: list[Part], column: str, source_values: list[Any], target_values: list[Any]) -> list[Part]:
-    """The rows of each source domain, and of the target's."""
-    files = [part for part in parts if part.role == "source"]
-    if not any(part.role == "target" for part in parts):
-        if len(files) > 1:
-            raise DaframeError("With several source files, dataset.target must name the target's file.")
-        parts = [*parts, Part("target", replace(files[0].content, notes=[]))]
-    written = [part.content.rows.get(column) for part in parts]
-    respell = Speller(known_values(pd.concat([own for own in written if own is not None])))
-    keys = [None if own is None else cells.keys(own, respell=respell) for own in written]
-    present = sorted({key for own in keys if own is not None for key in pd.unique(own) if key is not None})
-    source, target = ([respell(cells.key(value)) for value in values] for values in (source_values, target_values))
-    for value in source + target:
-        if value not in present:
-            raise unknown(f"value of the domain column {column!r}:", value, present)
-    source, target = (
-        source or [v for v in present if v not in target],
-        target or [v for v in present if v not in source],
-    )
-    if not source or not target or set(source) & set(target):
-        raise DaframeError(
-            f"Set dataset.source_domain or dataset.target_domain so that each has its own values of the column "
-            f"{column!r}: {', '.join(present[:40])}."
-        )
-    split = []
-    for part, own in zip(parts, keys, strict=True):
-        if own is None:
-            split.append(part)
-            continue
-        if gaps := pd.isna(own).sum():
-            part.content.notes.append(f"{gaps:,} rows of {part.content.name} have no {column} and were left out.")
-        groups = [[value] for value in source] if part.role == "source" else [target]
-        chosen = [(group, pd.Series(own).isin(group).to_numpy()) for group in groups]
-        if not any(rows.any() for _, rows in chosen):
-            raise DaframeError(f"{part.content.name} has no rows of the {part.role} domain.")
-        split += [part.take(rows, group[0]) for group, rows in chosen if rows.any()]
-    return split
 
 
 def assign_classes(
