@@ -21,10 +21,12 @@ def listening(listener: Listener) -> Iterator[None]:
         _listener.reset(token)
 
 
-def track(items: Iterable[Item], what: str, total: int) -> Iterator[Item]:
-    """Yield the items, telling the listener of each."""
+def track(items: Iterable[Item], what: str, total: int, size: Callable[[Item], int] = lambda _: 1) -> Iterator[Item]:
+    """Yield the items, telling the listener of each. An item that is a batch counts for its `size`."""
     listener = _listener.get() or (lambda *_: None)
-    listener(what, 0, total)
-    for done, item in enumerate(items, start=1):
+    done = 0
+    listener(what, done, total)
+    for item in items:
         yield item
+        done += size(item)
         listener(what, done, total)

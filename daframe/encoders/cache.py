@@ -54,7 +54,7 @@ def encode_once(values: Values, encoding: Encoding, what: str) -> Array:
     cache = _Cache(encoding)
     found = cache.read(list(value_of))
     steps = _steps({digest: encoding.cost(value) for digest, value in value_of.items() if digest not in found})
-    for wanted in track(steps, what, len(steps)) if len(steps) > 1 else steps:
+    for wanted in track(steps, what, sum(map(len, steps)), size=len) if len(steps) > 1 else steps:
         with cache.locked():
             # Another job of a sweep may have stored them while this one waited.
             found |= cache.read(wanted)

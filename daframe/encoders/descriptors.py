@@ -10,8 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from daframe.arrays import Array
 from daframe.encoders.base import Encoder, Values
 from daframe.encoders.cache import STEP_IMAGES, Encoding, encode_once
-from daframe.encoders.images import file_digest, open_image
-from daframe.errors import DaframeError
+from daframe.encoders.images import file_digest, none_readable, open_image
 from daframe.registry import register
 
 #: Saved models depend on these numbers: other descriptors need another encoder, and another version for the cache.
@@ -32,7 +31,7 @@ class Descriptors(Encoder):
     def fit(self, values: Values, kind: str = "image") -> Self:
         described = as_table(values).dropna().to_numpy()
         if not len(described):
-            raise DaframeError("None of the images can be read.")
+            raise none_readable(values)
         moments = StandardScaler().fit(described)
         self.mean_, self.scale_ = moments.mean_, moments.scale_ * np.sqrt(len(COLUMNS))
         return self

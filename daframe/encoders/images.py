@@ -9,6 +9,7 @@ import numpy as np
 
 from daframe.arrays import evenly_spaced
 from daframe.encoders.base import Values
+from daframe.errors import DaframeError
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -44,6 +45,18 @@ def open_image(path: str | Path | None, at_least: int | None = None) -> "Image |
         return image.convert("RGB")
     except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError):
         return None
+
+
+def none_readable(paths: Values) -> DaframeError:
+    """The error for a column in which no image opens, with what is wrong with the first."""
+    first = next((path for path in paths if isinstance(path, str) and path), None)
+    if first is None:
+        cause = "the column has no paths"
+    elif is_file(first):
+        cause = f"{first}, of {Path(first).stat().st_size:,} bytes, is damaged or none of {', '.join(FORMATS)}"
+    else:
+        cause = f"{first} is not a file"
+    return DaframeError(f"None of the images can be read: {cause}.")
 
 
 def is_file(path: str | Path | None) -> bool:

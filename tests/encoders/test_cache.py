@@ -43,7 +43,7 @@ def test_an_interruption_keeps_the_finished_steps():
     with listening(lambda *step: progress.append(step)), pytest.raises(KeyboardInterrupt):
         encode_once(["1", "2", "stop"], numbers(computed), "Counting")
     encode_once(["1", "2"], numbers(computed), "")
-    assert computed == ["1", "2"] and progress == [("Counting", 0, 2), ("Counting", 1, 2)]
+    assert computed == ["1", "2"] and progress == [("Counting", 0, 3), ("Counting", 2, 3)]
 
 
 def test_a_cache_that_cannot_be_used_stops_nothing(monkeypatch, caplog):

@@ -50,7 +50,7 @@ def test_each_column_gets_its_own_copy():
 
 def test_without_the_extra_pretrained_says_how_to_get_it(monkeypatch):
     monkeypatch.setattr(encoder, "is_installed", lambda: False)
-    with pytest.raises(DaframeError, match=r"daframe\[encoders\]"):
+    with pytest.raises(DaframeError, match=r"pip install .*torch.*transformers"):
         choose("pretrained", "text").fit(["a text"], "text")
 
 
@@ -91,6 +91,18 @@ def test_other_weights_are_refused_and_moved_ones_found(with_extra, folder, monk
 def test_bad_settings(settings, cause, with_extra):
     with pytest.raises(DaframeError, match=cause):
         Pretrained(**settings).fit(["a text"], "text")
+
+
+@pytest.mark.parametrize("name", ["descriptors", "pretrained"])
+def test_if_no_image_opens_the_first_is_named_with_its_fault(name, with_extra):
+    Path("pointer.png").write_text("not a picture")
+    for paths, cause in (
+        ([None, "pointer.png"], "pointer.png, of 13 bytes, is damaged or none of JPEG, PNG"),
+        (["gone.png", "pointer.png"], "gone.png is not a file"),
+        ([None], "no paths"),
+    ):
+        with pytest.raises(DaframeError, match=cause):
+            choose(name, "image").fit(paths, "image")
 
 
 def test_pickled_weights_are_refused(with_extra, folder):

@@ -14,7 +14,7 @@ import numpy as np
 from daframe.arrays import Array
 from daframe.encoders.base import Encoder, Values
 from daframe.encoders.cache import STEP_IMAGES, Encoding, encode_once
-from daframe.encoders.images import file_digest, open_image
+from daframe.encoders.images import file_digest, none_readable, open_image
 from daframe.encoders.pretrained.hub import ModelFiles, locate
 from daframe.encoders.pretrained.language import is_english
 from daframe.encoders.pretrained.pictures import ImageNetwork
@@ -98,7 +98,7 @@ class Pretrained(Encoder):
         self._check_settings()
         example = "" if kind == "text" else next(filter(open_image, values), None)
         if example is None:
-            raise DaframeError("None of the images can be read.")
+            raise none_readable(values)
         name, pinned = _with_revision(str(self.model or _default_for(values, kind)))
         files = _files(name, str(self.revision) if self.revision else pinned)
         self.kind_, self.model_, self.revision_ = kind, files.name, files.revision
