@@ -87,9 +87,29 @@ class Drift:
         list of str
             Sentences on how they differ; none for at least 99% of fresh samples of the target.
         """
+        if not (where := self.where(rows, prepared)):
+            return []
+        return [
+            f"These rows have drifted from the target that the model was adapted to, in {where}.",
+            "The run's accuracy estimate doesn't hold for them. Adapt again with this file as the target.",
+        ]
+
+    def where(self, rows: Any, prepared: Prepared | Matrix) -> str:
+        """Name what new rows have drifted in.
+
+        Parameters
+        ----------
+        rows, prepared
+            As for `fit`.
+
+        Returns
+        -------
+        str
+            Such as "'age' (typically 40 → 55)"; empty if they haven't drifted.
+        """
         rows, prepared = _readable(rows, prepared)
         if not prepared.shape[0]:
-            return []
+            return ""
         frame, count = _frame(rows), len(self.columns) + len(self.directions)
         changes = []
         for name, old in zip(self.names, self.columns, strict=True):
@@ -104,15 +124,10 @@ class Drift:
             self.projection, _together(rows, prepared, self.texts, sample_indices(prepared.shape[0], MAX_ROWS, 0))
         )
         if changes:
-            where = f"in {named(text for _, text in sorted(changes, reverse=True))}"
-        elif any(gap(old, new, count).values_changed for old, new in zip(self.directions, along, strict=True)):
-            where = "in their columns taken together"
-        else:
-            return []
-        return [
-            f"These rows have drifted from the target that the model was adapted to, {where}.",
-            "The run's accuracy estimate doesn't hold for them. Adapt again with this file as the target.",
-        ]
+            return named(text for _, text in sorted(changes, reverse=True))
+        if any(gap(old, new, count).values_changed for old, new in zip(self.directions, along, strict=True)):
+            return "their columns taken together"
+        return ""
 
 
 def _readable(rows: Any, prepared: Prepared | Matrix) -> tuple[Any, Matrix]:

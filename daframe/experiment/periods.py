@@ -1,4 +1,4 @@
-"""The estimate for a file of new rows, as a whole and by period."""
+"""The estimates for a file of new rows, by period."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from daframe.arrays import Array, Rows
-from daframe.diagnostics.accuracy import AccuracyEstimate
 from daframe.errors import DaframeError
 from daframe.experiment.predictor import Predictor
 from daframe.methods.inputs import take_rows
@@ -32,19 +31,13 @@ class PredictedRows(NamedTuple):
         )
 
 
-def judge(predictor: Predictor, new: PredictedRows) -> tuple[AccuracyEstimate | None, list[str]]:
-    """The estimate for the rows, if the model can give one, and sentences on how they drifted, if they did."""
-    drift = [] if predictor.drift is None else predictor.drift.check(new.rows, new.prepared)
-    return predictor.estimate_on(new.predictions, drifted=bool(drift)), drift
-
-
 def by_period(
     predictor: Predictor, new: PredictedRows, dates: pd.Series, period: str | None, positive: int | None
 ) -> pd.DataFrame:
     """One row a period that has predictions; rows without a date are left out.
 
-    The columns are `period`, its `start`, its `rows`, whether they `drifted`, and each estimated metric with its
-    `_low` and `_high`.
+    The columns are `period`, its `start`, its `rows`, whether they `drifted`, each estimated metric with its
+    `_low` and `_high`, and what the rows `drifted_in`.
     """
     period = period or _usual_period(dates.dropna())
     periods = dates.dt.to_period(PERIODS[period])
@@ -54,14 +47,16 @@ def by_period(
         )
     records = []
     for span, positions in pd.Series(np.arange(len(dates))).groupby(periods):
-        estimate, drift = judge(predictor, new.take(positions.to_numpy()))
+        own = new.take(positions.to_numpy())
+        drift = "" if predictor.drift is None else predictor.drift.where(own.rows, own.prepared)
+        estimate = predictor.estimate_on(own.predictions, drifted=bool(drift))
         if estimate is not None:
             start = f"{span.start_time:%Y-%m-%d}"
             name = f"week of {start}" if period == "week" else str(span)
             record = {"period": name, "start": start, "rows": len(positions), "drifted": bool(drift)}
             for metric, values in estimate.metrics(positive).items():
                 record |= dict(zip((metric, f"{metric}_low", f"{metric}_high"), values, strict=True))
-            records.append(record)
+            records.append(record | {"drifted_in": drift})
     if not records:
         raise DaframeError("No row has both a date and a prediction.")
     return pd.DataFrame(records)

@@ -12,7 +12,7 @@ from daframe.datasets.readers import Options, read
 from daframe.datasets.writing import write_csv
 from daframe.diagnostics.accuracy import AccuracyEstimate
 from daframe.errors import DaframeError
-from daframe.experiment.periods import PredictedRows, judge
+from daframe.experiment.periods import PredictedRows
 from daframe.experiment.predictor import Predictor
 from daframe.preparation import Columns, cells
 
@@ -34,7 +34,8 @@ def predict_file(predictor: Predictor, file: Path, settings: dict[str, Any]) -> 
     rows, notes = read_new_rows(file, predictor.preprocessor, settings)
     prepared = predictor.prepare(rows)
     new = PredictedRows(predictor.conform(rows), prepared, predictor.predict(rows, prepared))
-    estimate, drift = judge(predictor, new)
+    drift = [] if predictor.drift is None else predictor.drift.check(new.rows, new.prepared)
+    estimate = predictor.estimate_on(new.predictions, drifted=bool(drift))
     return PredictedFile(new, estimate, notes + drift + _unpredicted(new.predictions))
 
 

@@ -35,7 +35,7 @@ def periods_text(periods: pd.DataFrame) -> str:
         if name == "accuracy":
             ends = zip(periods["accuracy_low"], periods["accuracy_high"], strict=True)
             table["90% interval"] = [interval_text(name, *pair) for pair in ends]
-    return render(table.assign(drifted=periods["drifted"]))
+    return render(table.assign(**{"drifted in": periods["drifted_in"].replace("", None)}))
 
 
 def write_periods(
@@ -54,11 +54,9 @@ def write_periods(
 def _is_earlier_table(path: Path) -> bool:
     if not path.is_file():
         return False
+    header = rf"period,start,rows,drifted(,({'|'.join(NAMES)})(_low|_high)?)+(,drifted_in)?\s*"
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        return (
-            re.fullmatch(rf"period,start,rows,drifted(,({'|'.join(NAMES)})(_low|_high)?)+\s*", file.readline())
-            is not None
-        )
+        return re.fullmatch(header, file.readline()) is not None
 
 
 def periods_figure(periods: pd.DataFrame, at_fit: Mapping[str, tuple[float, float, float]]) -> "Figure":

@@ -59,6 +59,8 @@ def test_predict_estimates_the_file_and_each_period(lab, fitted):
         ["2025-01", 600, False],
         ["2025-02", 600, True],
     ]
+    assert pd.isna(periods["drifted_in"][0]) and periods["drifted_in"][1].startswith("'debt'")
+    assert ["'debt'" in line for line in out.splitlines() if line.startswith("2025-")] == [False, True]
     right = pd.read_csv("predictions.csv")["prediction"] == later["y"]
     assert list(periods["accuracy"]) == pytest.approx(list(right.groupby(later["day"]).mean()), abs=0.06)
 
