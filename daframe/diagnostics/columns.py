@@ -206,7 +206,14 @@ def _by_bin(old: Profile, new: Profile) -> tuple[list[str], Array]:
     centres = np.unique(pooled)
     if len(centres) > BINS:
         low, high = np.quantile(pooled, [TAIL, 1 - TAIL])
-        centres = np.linspace(low, high, BINS) if high > low else np.linspace(centres[0], centres[-1], BINS)
+        low, high = (low, high) if high > low else centres[[0, -1]]
+        if old.kind == "number" and np.all(centres == centres.round()):
+            # Each bin must span equally many whole numbers, or the bars would show gaps and peaks that the data lacks.
+            low, high = np.floor(low), np.ceil(high)
+            step = np.ceil((high - low) / (BINS - 1))
+            centres = low + step * np.arange(np.ceil((high - low) / step + 0.5))
+        else:
+            centres = np.linspace(low, high, BINS)
     edges = (centres[1:] + centres[:-1]) / 2
     counts = [np.bincount(np.searchsorted(edges, each.values), minlength=len(centres)) for each in (old, new)]
     return _ticks(centres, old.kind), np.column_stack([count / max(1, count.sum()) for count in counts])

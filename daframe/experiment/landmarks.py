@@ -105,4 +105,12 @@ def _cells(run: Run, raw: Matrix, row: int) -> list[object]:
     names = _shown_columns(run)
     if not isinstance(raw, pd.DataFrame):
         return list(dense(raw[row : row + 1]).ravel()) if names else []
-    return [value if isinstance(value, float | None) else str(value)[:40] for value in raw.iloc[row].reindex(names)]
+    return [_shown(value) for value in raw.iloc[row].reindex(names)]
+
+
+def _shown(value: object) -> object:
+    if value is pd.NaT:
+        return None
+    if isinstance(value, pd.Timestamp) and value == value.normalize():
+        return f"{value:%Y-%m-%d}"
+    return value if isinstance(value, float | None) else str(value)[:40]

@@ -141,7 +141,7 @@ class Inspection:
             elif min(len(source), len(target)) >= MIN_ROWS:
                 outside = target.share_outside(*source.bulk)
                 limits = " to ".join(self._written(name, limit) for limit in source.bulk)
-                fact = f"is beyond the source's range, {limits}, in {outside:.0%} of the target"
+                fact = f"is beyond the source's usual range, {limits}, in {outside:.0%} of the target"
                 if kind == "date" and outside > APART_DATES:
                     self._leave_out("no_overlap", name, fact)
                 elif outside > APART:

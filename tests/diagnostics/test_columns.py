@@ -95,6 +95,14 @@ def test_a_histogram_accounts_for_every_row(name, kind):
     assert bins[["source", "target"]].sum().tolist() == pytest.approx([1, 1])
 
 
+@pytest.mark.parametrize("count", [15, 20, 33, 100])
+def test_evenly_spread_whole_numbers_give_even_bars_with_whole_ticks(count):
+    column = pd.Series(np.repeat(np.arange(count), 10))
+    bins = histogram(column, column, "number")
+    assert len(bins) <= 14 and bins["source"][1:-1].nunique() == 1
+    assert all(tick.isdigit() for tick in bins["tick"] if tick)
+
+
 def test_the_share_outside_the_support_is_the_share_that_was_moved():
     X, X_target = np.random.default_rng(0).normal(size=(2, 1000, 3))
     assert outside_support(X, X_target) == pytest.approx(0.05, abs=0.025)

@@ -1,3 +1,4 @@
+import re
 import shutil
 from html.parser import HTMLParser
 
@@ -162,3 +163,24 @@ def test_the_choice_of_tuning_and_the_protocols_table_are_shown(tmp_path):
     page = Page(write_report(result, tmp_path)).text
     assert "Of 2 candidates, tuning chose C=100." in summary(result) and "tuning chose C=100." in page
     assert "skada_entropy" in page.partition("What each validator would choose")[2].partition("Details")[0]
+
+
+def test_domains_that_differ_in_no_single_column_are_not_called_alike(tmp_path):
+    rng = np.random.default_rng(0)
+    for name, move in ("source", 0), ("target", 0.15):
+        rows = pd.DataFrame(rng.normal(move, 1, (150, 120))).add_prefix("x")
+        rows.assign(y=rng.choice(["a", "b"], 150)).to_csv(tmp_path / f"{name}.csv", index=False)
+    files = {domain: str(tmp_path / f"{domain}.csv") for domain in ("source", "target")}
+    result = run({"name": "files", "label": "y"} | files, "source_only")
+    text = Page(write_report(result, tmp_path)).text
+    assert "Nothing stands out in single columns" in text
+    # The means are 1.64 deviations apart, so the best classifier is right on 79%.
+    assert 60 <= int(re.search(r"tell the domains apart is right on (\d+)%", text)[1]) <= 82
+
+
+def test_the_landmarks_days_have_no_time_of_day(tmp_path):
+    rng = np.random.default_rng(0)
+    days = pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 300, 60), "D")
+    pd.DataFrame({"day": days, "y": days.month > 5}).to_csv(path := tmp_path / "a.csv", index=False)
+    result = run({"name": "files", "label": "y", "source": str(path), "target": str(path)})
+    assert set(result.tables["landmarks"]["day"]) <= set(days.strftime("%Y-%m-%d"))
