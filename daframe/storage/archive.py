@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 from typing import Any
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 import numpy as np
 
@@ -23,6 +23,8 @@ def write(value: Any, path: str | Path) -> None:
         with archive.open(DOCUMENT, "w", force_zip64=True) as member:
             member.write(json.dumps(document, separators=(",", ":")).encode())
         for index, array in enumerate(encoder.arrays):
+            # Fractions hardly shrink, and trying takes most of the time of saving a model of text.
+            archive.compression = ZIP_STORED if array.dtype.kind == "f" else ZIP_DEFLATED
             with archive.open(f"arrays/{index}.npy", "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
 

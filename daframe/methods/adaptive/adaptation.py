@@ -49,7 +49,7 @@ class RefinedVote:
     def probabilities(self, rows: Prepared, adapted: bool = True) -> Array:
         if (self, adapted) not in rows.answers:
             # Where its learners vote anyway, the unadapted answer comes at no cost.
-            together = adapted and self.unadapted.questions <= self.vote.questions
+            together = adapted and self.unadapted.voter_keys <= self.vote.voter_keys
             self._answer(rows, [True, False] if together else [adapted])
         return rows.answers[self, adapted]
 

@@ -14,7 +14,7 @@ from daframe.stored import stored
 from daframe.task import Prepared
 
 #: What a voter's probabilities depend on before its prior correction.
-Question = tuple[Learner, Aligner | None]
+VoterKey = tuple[Learner, Aligner | None]
 
 
 @stored("voter")
@@ -41,7 +41,7 @@ class Voter:
     weight: float = 1.0
 
     @property
-    def question(self) -> Question:
+    def key(self) -> VoterKey:
         return self.learner, self.aligner
 
 
@@ -68,8 +68,8 @@ class Vote:
         return np.array([voter.weight for voter in self.voters])
 
     @property
-    def questions(self) -> set[Question]:
-        return {voter.question for voter in self.voters}
+    def voter_keys(self) -> set[VoterKey]:
+        return {voter.key for voter in self.voters}
 
     def with_weights(self, weights: Array) -> "Vote":
         weights = weights / weights.sum()
@@ -82,7 +82,7 @@ class Views:
 
     def __init__(self, rows: Prepared, embedding: Embedding) -> None:
         self.rows, self.embedding = rows, embedding
-        self._probabilities: dict[Question, Array] = {}
+        self._probabilities: dict[VoterKey, Array] = {}
 
     @cached_property
     def embedded(self) -> Array:
@@ -97,7 +97,7 @@ class Views:
         return self.embedded if aligner is None else aligner.transform(self.embedded)
 
     def probabilities(self, voter: Voter) -> Array:
-        if voter.question not in self._probabilities:
+        if voter.key not in self._probabilities:
             X = self.in_form(voter.form) if voter.aligner is None else self.aligned(voter.aligner)
-            self._probabilities[voter.question] = voter.learner.predict_proba(X)
-        return self._probabilities[voter.question]
+            self._probabilities[voter.key] = voter.learner.predict_proba(X)
+        return self._probabilities[voter.key]
