@@ -19,8 +19,8 @@ MAX_CENTRES, ROWS_PER_CENTRE = 32, 25
 REACHED = 0.99
 #: In no direction do a class's rows count as varying less than this share of what they do in the mean direction.
 LEAST_VARIANCE = 0.1
-#: The target's nearest rows, this share of them, show how much farther the shift alone takes a row.
-ORDINARY = 0.25
+#: The target's nearer rows, this share of them, show how much farther the shift alone takes a row.
+ORDINARY = 0.5
 #: With fewer rows in a domain, nothing is known of how far rows lie.
 MIN_ROWS = 50
 

@@ -79,7 +79,7 @@ class PairedTests:
         return mean_deviation([value], is_share(self.metric))
 
     def _as_difference(self, value: float) -> str:
-        return f"{100 * value:+.1f}" if is_share(self.metric) else cell(value)
+        return f"{100 * value:+z.1f}" if is_share(self.metric) else cell(value)
 
     def _as_interval(self, found: Difference) -> str | None:
         return None if np.isnan(found.low) else " to ".join(map(self._as_difference, (found.low, found.high)))

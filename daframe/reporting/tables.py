@@ -28,7 +28,7 @@ def cell(value: Any) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if isinstance(value, float | np.floating):
-        return f"{value:.0f}" if 1e4 <= abs(float(value)) < 1e15 else f"{value:.4g}"
+        return f"{value:.0f}" if 1e4 <= abs(float(value)) < 1e15 else f"{value:z.4g}"
     return printable(value)
 
 
@@ -38,7 +38,7 @@ def mean_deviation(values: Iterable[float], percent: bool = True) -> str:
     if known.empty:
         return MISSING
     figures = [known.mean(), known.std()] if len(known) > 1 else [known.mean()]
-    return " ± ".join(f"{100 * figure:.1f}" if percent else cell(figure) for figure in figures)
+    return " ± ".join(f"{100 * figure:z.1f}" if percent else cell(figure) for figure in figures)
 
 
 def best_cells(frame: pd.DataFrame, columns: Iterable[Any] | None = None, lowest: bool = False) -> pd.DataFrame:

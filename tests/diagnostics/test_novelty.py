@@ -28,3 +28,9 @@ def test_a_shift_of_every_row_makes_none_novel(shift):
 def test_nothing_is_said_of_few_or_equal_rows():
     assert Novelty.fit(*draw(0, 20), draw(1)[0]) is None
     assert Novelty.fit(np.ones((600, 3)), draw(0)[1], np.ones((600, 3))) is None
+
+
+def test_a_shift_that_takes_some_rows_farther_than_others_is_no_new_class():
+    X_target = draw(1)[0]
+    X_target[:, 4] += np.random.default_rng(2).normal(5, 3, 600)
+    assert Novelty.fit(*draw(0), X_target)(X_target).mean() < 0.1
