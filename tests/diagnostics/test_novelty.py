@@ -3,6 +3,7 @@ import pytest
 from scipy import sparse
 
 from daframe.diagnostics.novelty import Novelty
+from daframe.methods.adaptive.estimate import USUALLY_NOVEL
 
 
 def draw(seed, n=600):
@@ -32,5 +33,5 @@ def test_nothing_is_said_of_few_or_equal_rows():
 
 def test_a_shift_that_takes_some_rows_farther_than_others_is_no_new_class():
     X_target = draw(1)[0]
-    X_target[:, 4] += np.random.default_rng(2).normal(5, 3, 600)
-    assert Novelty.fit(*draw(0), X_target)(X_target).mean() < 0.1
+    X_target[:, 4] += np.random.default_rng(2).normal(6, 2.5, 600)
+    assert Novelty.fit(*draw(0), X_target)(X_target).mean() < USUALLY_NOVEL
