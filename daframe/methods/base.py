@@ -280,10 +280,11 @@ class Method(ClassifierMixin, Tunable, ABC):
         given = [rows for rows in (X, X_target, X_labelled) if rows is not None]
         preprocessor = self.preprocessor
         if preprocessor is None:
-            if not isinstance(X, pd.DataFrame):
+            if isinstance(X, pd.DataFrame):
+                if self.prepares_tables or not all(is_numeric(rows, X.columns) for rows in given):
+                    preprocessor = Preparation()
+            elif getattr(X, "ndim", None) != 2:  # A matrix has a width to record, and `prepare` checks the rest.
                 X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
-            elif self.prepares_tables or not all(is_numeric(rows, X.columns) for rows in given):
-                preprocessor = Preparation()
         validate_data(self, X, skip_check_array=True)
         self.preprocessor_ = None if preprocessor is None else clone(preprocessor)
         if isinstance(self.preprocessor_, Preparation):

@@ -1,6 +1,7 @@
 """What makes every method tunable: grids among its parameters, and a validator."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -53,6 +54,12 @@ class Tunable(BaseEstimator):
 
     def check_parts(self) -> None:
         """Raise DaframeError if the settings can't work together. Called before any work, for each candidate."""
+
+    @classmethod
+    @cache
+    def _get_param_names(cls) -> list[str]:
+        """scikit-learn reads the constructor's signature on every call, which takes as long as a small solve."""
+        return super()._get_param_names()
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return super().get_params(deep) | dict(self._tuning_grids)

@@ -56,7 +56,8 @@ class Expansion:
         """Each variant's value maps the settings that hold a grid to one value. `owner` is a class or an estimator."""
         variants = [Variant({})]
         # Which classifier it is decides what its parameters take, so `params` come last.
-        for name in sorted(settings, key=lambda name: name == "params"):
+        listing = [name for name, value in settings.items() if _holds_grid(value)]
+        for name in sorted(listing, key=lambda name: name == "params"):
             if name in getattr(owner, "receives", ()):
                 continue
             if name in getattr(owner, "shared_settings", ()):
@@ -156,6 +157,8 @@ class Expansion:
 
 def _holds_grid(value: Any) -> bool:
     """Whether there is a list anywhere in it. Where there is none, no plugin is looked up."""
+    if value is None or isinstance(value, str | int | float):
+        return False
     if isinstance(value, BaseEstimator):
         value = value.get_params(deep=False)
     return any(map(_holds_grid, value.values())) if isinstance(value, Mapping) else is_list(value)

@@ -9,6 +9,8 @@ from daframe.solvers.native.simplex import Guess, Simplex
 
 #: Pivots before the first look at the support's size. The next looks come after twice as many each.
 FIRST_LOOK = 100
+#: The support is expected to grow by this part of what it grew since the last look.
+GROWTH_TO_COME = 0.75
 
 
 def minimise(program: Program, start: Array | None, near: bool) -> tuple[Array, Array]:
@@ -38,7 +40,7 @@ def minimise(program: Program, start: Array | None, near: bool) -> tuple[Array, 
             simplex.run(batch)
             work += batch * pivot_work(simplex.size)
             growth = simplex.size - (earlier or simplex.size / 2)
-            if too_large(simplex.size + 1.5 * growth) and simplex.violations > simplex.size and not near:
+            if too_large(simplex.size + GROWTH_TO_COME * growth) and simplex.violations > simplex.size and not near:
                 break
             earlier = simplex.size
         if simplex.optimal:
