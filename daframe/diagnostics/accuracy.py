@@ -28,6 +28,7 @@ def estimate_accuracy(
     shares: Array | None = None,
     probabilities: Array | None = None,
     costs: Array | None = None,
+    n_jobs: int | None = None,
 ) -> AccuracyEstimate:
     """Estimate how many of a method's predictions are right.
 
@@ -46,6 +47,8 @@ def estimate_accuracy(
         The method's, for the same rows. Without them, the AUC and the Brier score are those of its classes.
     costs
         Of missing a row of each class.
+    n_jobs
+        Threads for fitting that vote.
 
     Returns
     -------
@@ -57,7 +60,7 @@ def estimate_accuracy(
         raise DaframeError("The accuracy estimate needs X_target, and one prediction for each of its rows.")
     if predictions.dtype.kind not in "iu" or not 0 <= predictions.min() <= predictions.max() < len(task.classes):
         raise DaframeError("The accuracy estimate takes predictions as indices into the task's classes.")
-    adaptation = reference(task, shares)
+    adaptation = reference(task, shares, n_jobs)
     rows = adaptation.task.target_rows
     probabilities = np.eye(len(task.classes))[predictions[rows]] if probabilities is None else probabilities[rows]
     return estimate(Accounts.of(adaptation).posterior(), probabilities, predictions[rows], costs)
@@ -95,9 +98,9 @@ def estimate_classifier(
     return estimate(posterior, probabilities[rows], predictions[rows], costs)
 
 
-def reference(task: Task, shares: Array | None = None) -> Adaptation:
+def reference(task: Task, shares: Array | None = None, n_jobs: int | None = None) -> Adaptation:
     """The default recipe, fitted to a sample of each domain."""
     with array_output():
         embedded = EmbeddedTask.of(task, None if shares is None else reweigh(shares + 1e-9), MAX_TARGET_ROWS)
         embedded = replace(embedded, source=embedded.source.at_most(MAX_SOURCE_ROWS, task.seed))
-        return adapt(embedded, Recipe.of(AdaptiveClassifier()))
+        return adapt(embedded, Recipe.of(AdaptiveClassifier(n_jobs=n_jobs)))

@@ -23,7 +23,8 @@ def fit(config: Mapping[str, Any], predictor: Predictor, task: Task, decided: pd
     if not isinstance(found, AccuracyEstimate) or decision.adjusted:
         probabilities = decided[probability_columns(task.classes)].to_numpy(float)
         predicted = encode_as(decided["prediction"], task.classes)
-        found = estimate_accuracy(task, predicted, decisions.given_shares(config, task), probabilities, decision.costs)
+        shares = decisions.given_shares(config, task)
+        found = estimate_accuracy(task, predicted, shares, probabilities, decision.costs, config.get("n_jobs"))
     return found if decision.novelty is None else found.with_novel_rows(decision.novelty.of(task.target).mean())
 
 
