@@ -10,7 +10,7 @@ from daframe.encoders.pretrained import INSTALL, is_installed
 from daframe.experiment.context import Run
 from daframe.wording import listed
 
-#: What the extra brings to each kind of column. docs/encoders.md has the measurements.
+#: What the extra brings to each kind of column. docs/benchmarks.md has the measurements.
 GAINS = {
     "text": "Texts were encoded by their words alone; on product reviews, a pretrained encoder is about 15 points more "
     "accurate.",
