@@ -38,7 +38,7 @@ labels:
   file: null  # that file, filled in
   use: null   # audit or fit; null lists rows for an audit, and follows the file's column `use`
 
-protocol:            # see docs/benchmarks.md
+protocol:            # see docs/sweeps.md
   validators: null    # a list: split both domains, and score each candidate by these and the oracle
   held_out: 0.2       # the share of each domain that is then set aside
 
