@@ -114,6 +114,8 @@ class SoftNeighbourhoodDensity(ProbabilityScorer):
 
     def measure(self, probabilities: Array) -> float:
         check_positive(self, "temperature")
+        if _is_constant(probabilities):
+            return 0.0
         directions = normalize(probabilities)
         closeness = directions @ directions.T / self.temperature
         np.fill_diagonal(closeness, -closeness.diagonal())
@@ -206,6 +208,8 @@ class MixVal(SkadaScorer):
         mixed = _mix(task, major, minor, max(self.alpha, 1 - self.alpha))
 
         def score(fit: Scores) -> float:
+            if _is_constant(fit.target):
+                return 0.0
             predicted = decide(fit.target)
             kept = decide(self._model(fit).decision(mixed)) == predicted[major]
             alike = predicted[major] == predicted[minor]
@@ -213,6 +217,11 @@ class MixVal(SkadaScorer):
             return float(np.mean([kept[group].mean() for group in groups if group.any()] or [0]))
 
         return score
+
+
+def _is_constant(values: Array) -> bool:
+    """Whether a model gives every row the same values. SKADA would give it the best score, and these the worst."""
+    return not np.ptp(values, axis=0).any()
 
 
 def _mix(task: Task, major: Array, minor: Array, share: float) -> Prepared:
