@@ -76,8 +76,9 @@ def own_methods(cls):
     """Those that no class of daframe above it has: an override is described by its contract."""
     inherited = {name for base in cls.__mro__[1:] if is_ours(base) for name in vars(base)}
     names = [name for name in vars(cls) if name not in inherited and (name == "__call__" or name[0] != "_")]
-    # scikit-learn adds methods of its own to each estimator.
-    return [name for name in names if inspect.isroutine(method := getattr(cls, name)) and is_ours(method)]
+    # A cached property counts as a routine, and scikit-learn adds methods of its own to each estimator.
+    routines = {name: method for name in names if inspect.isroutine(method := getattr(cls, name))}
+    return [name for name, method in routines.items() if callable(method) and is_ours(method)]
 
 
 def gaps_of_class(cls):
